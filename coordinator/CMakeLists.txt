@@ -1,0 +1,2 @@
+gridframe_layer(gf_coordinator)
+target_link_libraries(gf_coordinator PUBLIC gf_common)
