@@ -9,3 +9,15 @@ foreach(source ${unit_tests})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES LABELS c TIMEOUT 300)
 endforeach()
+
+# Every test_*.py drives the built product. It runs under the first python3 on the PATH, where ./dev puts
+# its virtual environment.
+file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script ${python_tests})
+    add_test(NAME ${script} COMMAND python3 -m pytest ${script} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${script} PROPERTIES
+        LABELS python
+        TIMEOUT 600
+        ENVIRONMENT GRIDFRAME_BUILD=${CMAKE_BINARY_DIR}
+        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in [0-9.]+s\n$")
+endforeach()
