@@ -1,0 +1,1 @@
+"""Times gridframe beside Polars and DuckDB; docs/performance.md gives the method."""

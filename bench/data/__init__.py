@@ -1,0 +1,1 @@
+"""Seeded benchmark data, generated once for each seed and size."""

@@ -1,0 +1,1 @@
+"""The queries of each suite, as SQL and as Polars expressions."""
