@@ -1,0 +1,28 @@
+#include "column/batch.h"
+
+static void destroy_batch(void *object)
+{
+    gf_batch *batch = object;
+    gf_unref(batch->scratch);
+    gf_unref(batch->columns);
+    gf_unref(batch->loaded_in);
+}
+
+gf_status gf_batch_new(gf_ctx *ctx, size_t width, gf_column_loader load, void *source, gf_batch **out)
+{
+    GF_AUTO gf_batch *batch = NULL;
+    GF_TRY(GF_NEW(ctx, &batch, destroy_batch));
+    *batch = (gf_batch){.width = width, .load = load, .source = source, .generation = 1};
+    GF_TRY(gf_arena_new(ctx, &batch->scratch));
+    GF_TRY(GF_ARRAY(ctx, &batch->columns, width));
+    GF_TRY(GF_ZEROED(ctx, &batch->loaded_in, width));
+    *out = GF_MOVE(batch);
+    return GF_OK;
+}
+
+void gf_batch_begin(gf_batch *batch, size_t rows)
+{
+    batch->rows = rows;
+    batch->generation++;
+    gf_arena_reset(batch->scratch);
+}
