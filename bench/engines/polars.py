@@ -20,6 +20,16 @@ def scan_parquet(path: Path) -> pl.LazyFrame:
     return pl.scan_parquet(path, cast_options=casts, missing_columns="insert", extra_columns="ignore")
 
 
+def read_frame(path: Path, categorical: tuple[str, ...]) -> pl.DataFrame:
+    """Polars groups by Enum keys as fast as by Categorical ones, or faster: their codes are narrower."""
+    casts = [pl.col(key).cast(pl.Categorical(pl.Categories(key))) for key in categorical]
+    frame = scan_parquet(path).with_columns(casts).collect(engine="streaming")
+    for key in categorical:
+        values = frame[key].unique().drop_nulls().cast(pl.String).sort()
+        frame = frame.with_columns(pl.col(key).cast(pl.Enum(values)))
+    return frame.rechunk()
+
+
 class Engine(BaseEngine):
     version = pl.__version__
 
@@ -32,12 +42,7 @@ class Engine(BaseEngine):
     def load(self, workload: Workload) -> None:
         self.paths = workload.tables
         if workload.in_memory:
-            # Categories of its own give each column the narrowest range of codes.
-            casts = [pl.col(key).cast(pl.Categorical(pl.Categories(key))) for key in workload.categorical]
-            for name, path in workload.tables.items():
-                self.frames[name] = (
-                    scan_parquet(path).with_columns(casts).collect(engine="streaming").rechunk()
-                )
+            self.frames = {name: read_frame(path, workload.categorical) for name, path in self.paths.items()}
 
     def scan(self, name: str) -> pl.LazyFrame:
         return self.frames[name].lazy() if name in self.frames else scan_parquet(self.paths[name])
