@@ -12,8 +12,17 @@ enum { SECONDS_PER_DAY = 86400 };
 typedef struct {
     gf_statistics_lookup lookup;
     void *source;
+    bool follows_nulls; /* through functions of which nothing else is known */
     size_t steps;
 } predicate_walk;
+
+static bool gives_up(predicate_walk *walk, const gf_expr *expr)
+{
+    if (walk->steps > MAX_STEPS)
+        return true;
+    walk->steps += 1 + expr->arg_count;
+    return false;
+}
 
 /* What an expression may be over the rows. A bound that is not known is null. */
 typedef struct {
@@ -91,22 +100,28 @@ static value_range cast_range(value_range range, gf_type from, gf_type to)
     }
     int64_t factor = time_factor(from, to);
     if (factor == 0)
-        return any_value;
+        return (value_range){any_value.min, any_value.max, true, range.may_be_valid};
     range.min = scale(range.min, factor);
     range.max = scale(range.max, factor);
     range.may_be_null |= range.min.is_null || range.max.is_null; /* a lenient cast that overflows */
     return range;
 }
 
-static value_range range_of(const predicate_walk *walk, const gf_expr *expr)
+static value_range range_of(predicate_walk *walk, const gf_expr *expr)
 {
     if (expr->kind == GF_EXPR_COLUMN)
         return column_range(walk, expr);
     if (expr->kind == GF_EXPR_LITERAL)
         return literal_range(expr);
-    if (expr->kind == GF_EXPR_CALL && expr->function->role == GF_ROLE_CAST)
+    if (expr->kind != GF_EXPR_CALL || gives_up(walk, expr))
+        return any_value;
+    if (expr->function->role == GF_ROLE_CAST)
         return cast_range(range_of(walk, expr->args[0]), expr->args[0]->type, expr->type);
-    return any_value;
+    value_range range = any_value;
+    if (walk->follows_nulls && !(expr->function->flags & GF_SEES_NULLS))
+        for (size_t i = 0; i < expr->arg_count && range.may_be_valid; i++)
+            range.may_be_valid = range_of(walk, expr->args[i]).may_be_valid;
+    return range;
 }
 
 /* Whether some value of `a` may be below, or with `or_equal` no greater than, some value of `b`. */
@@ -144,7 +159,7 @@ static bool comparison_may_be(gf_role role, gf_kind kind, const value_range *a, 
 
 /* Compares the first argument with each of the others and ORs the results, which is both a comparison of
  * two arguments and, with GF_ROLE_EQUAL, a membership test. */
-static bool any_comparison_may_be(const predicate_walk *walk, const gf_expr *call, gf_role role, bool outcome)
+static bool any_comparison_may_be(predicate_walk *walk, const gf_expr *call, gf_role role, bool outcome)
 {
     gf_type type = call->args[0]->type;
     value_range first = range_of(walk, call->args[0]);
@@ -179,8 +194,7 @@ static bool junction_may_be(predicate_walk *walk, const gf_expr *call, bool outc
 /* Whether some row may give `outcome`. Null is neither outcome. */
 static bool may_be(predicate_walk *walk, const gf_expr *expr, bool outcome)
 {
-    walk->steps += 1 + expr->arg_count;
-    if (walk->steps - expr->arg_count > MAX_STEPS)
+    if (gives_up(walk, expr))
         return true;
     gf_role role = expr->kind == GF_EXPR_CALL ? expr->function->role : GF_ROLE_NONE;
     switch (role) {
@@ -210,6 +224,20 @@ static bool may_be(predicate_walk *walk, const gf_expr *expr, bool outcome)
 
 bool gf_predicate_may_match(const gf_expr *predicate, gf_statistics_lookup lookup, void *source)
 {
-    predicate_walk walk = {lookup, source, 0};
+    predicate_walk walk = {lookup, source, .follows_nulls = true};
     return may_be(&walk, predicate, true);
+}
+
+static bool look_up_no_rows(void *source, const char *column, gf_type type, gf_statistics *out)
+{
+    (void)source, (void)column, (void)type;
+    *out = (gf_statistics){.min.is_null = true, .max.is_null = true};
+    return true;
+}
+
+/* A predicate that even an empty block cannot rule out has a part that statistics say nothing about. */
+bool gf_predicate_can_prune(const gf_expr *predicate)
+{
+    predicate_walk walk = {.lookup = look_up_no_rows};
+    return !may_be(&walk, predicate, true);
 }

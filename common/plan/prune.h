@@ -9,3 +9,5 @@ typedef bool (*gf_statistics_lookup)(void *source, const char *column, gf_type t
 
 /* False only if no row can satisfy the bound predicate. */
 bool gf_predicate_may_match(const gf_expr *predicate, gf_statistics_lookup lookup, void *source);
+/* Whether the predicate compares or tests plain columns, so that asking is worthwhile. */
+bool gf_predicate_can_prune(const gf_expr *predicate);

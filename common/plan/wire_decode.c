@@ -63,9 +63,7 @@ static gf_status decode_call(gf_ctx *ctx, plan_decoder *decoder, const Gf__Expr 
     const gf_function *function = gf_function_find(wire->name);
     if (!function)
         return gf_fail(ctx, GF_CORRUPT, "a plan message calls the unknown function '%s'", wire->name);
-    bool has_ordinal = (function->flags & GF_ORDER_SENSITIVE) && wire->n_args > function->max_args;
-    size_t own_args = wire->n_args - has_ordinal;
-    if (own_args < function->min_args || own_args > function->max_args)
+    if (wire->n_args < function->min_args || wire->n_args > function->max_args)
         return gf_fail(ctx, GF_CORRUPT, "a plan message calls %s with %zu arguments", wire->name,
                        wire->n_args);
     GF_TRY(pick_exprs(ctx, decoder, wire->args, wire->n_args));
