@@ -29,7 +29,8 @@ gf_status gf_file_stamp_read(gf_ctx *ctx, const char *path, gf_file_stamp *out)
     if (stat(path, &status) != 0)
         return fail_from_errno(ctx);
     if (S_ISDIR(status.st_mode))
-        return gf_fail(ctx, GF_INVALID, "it is a folder; name the files in it with a pattern such as *.parquet");
+        return gf_fail(ctx, GF_INVALID,
+                       "it is a folder; name the files in it with a pattern such as *.parquet");
     if (!S_ISREG(status.st_mode))
         return gf_fail(ctx, GF_INVALID, "it is not a regular file");
     *out = stamp_of(&status);

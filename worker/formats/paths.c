@@ -33,9 +33,9 @@ gf_status gf_paths_expand(gf_ctx *ctx, const char *pattern, gf_arena *arena, gf_
         return add_path(ctx, pattern, arena, paths);
     /* glob() would take it for one level, and so miss files. */
     if (strstr(pattern, "**"))
-        return gf_fail(ctx, GF_UNSUPPORTED,
-                       "the pattern '%s' uses **, which is not supported; write a * for each level of folders",
-                       pattern);
+        return gf_fail(
+            ctx, GF_UNSUPPORTED,
+            "the pattern '%s' uses **, which is not supported; write a * for each level of folders", pattern);
 
     __attribute__((cleanup(globfree))) glob_t matches = {0};
     int result = glob(pattern, GLOB_NOSORT, stops_glob, &matches);

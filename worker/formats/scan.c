@@ -44,9 +44,6 @@ static gf_status read_column(gf_ctx *ctx, gf_scan *scan, size_t index, gf_vector
     static const gf_string zeros[GF_BATCH_ROWS];
     const scan_column *column = &scan->columns[index];
     gf_type type = scan->node->schema->fields[index].type;
-    if (!gf_type_has_storage(type))
-        return gf_fail(ctx, GF_UNSUPPORTED, "its type, %s, is not supported; select the other columns",
-                       gf_type_name(type).text);
     if (!column->stored) {
         *out = (gf_vector){.kind = gf_type_kind(type), .data = zeros, .valid = (const uint8_t *)zeros};
         return GF_OK;
@@ -58,11 +55,12 @@ static gf_status read_column(gf_ctx *ctx, gf_scan *scan, size_t index, gf_vector
 static gf_status load_column(gf_ctx *ctx, gf_batch *batch, size_t index, gf_vector *out)
 {
     gf_scan *scan = batch->source;
+    GF_TRY(gf_field_require_storage(ctx, &scan->node->schema->fields[index]));
     gf_status status = read_column(ctx, scan, index, out);
     if (status == GF_OK)
         return GF_OK;
-    return gf_fail_within(ctx, status, "cannot read column '%s' of '%s'", scan->node->schema->fields[index].name,
-                          scan->file->path);
+    return gf_fail_within(ctx, status, "cannot read column \"%s\" of '%s'",
+                          scan->node->schema->fields[index].name, scan->file->path);
 }
 
 gf_status gf_scan_new(gf_ctx *ctx, const gf_plan *node, gf_scan **out)
@@ -109,7 +107,8 @@ static gf_status seek(gf_ctx *ctx, gf_scan *scan, const gf_file_range *range)
     gf_file_stamp stamp = {range->bytes, range->modified_ns};
     bool is_open = scan->file && !strcmp(scan->file->path, range->path) &&
                    !memcmp(&scan->file->stamp, &stamp, sizeof stamp);
-    GF_TRY(is_open ? gf_input_file_require_unchanged(ctx, scan->file) : open_file(ctx, scan, range->path, stamp));
+    GF_TRY(is_open ? gf_input_file_require_unchanged(ctx, scan->file)
+                   : open_file(ctx, scan, range->path, stamp));
     if (range->first_row > scan->footer->rows || range->rows > scan->footer->rows - range->first_row)
         return gf_fail(ctx, GF_IO, "the file has fewer rows than when the query was planned");
     scan->next_row = range->first_row;
@@ -175,8 +174,8 @@ static gf_status enter_group(gf_ctx *ctx, gf_scan *scan, size_t group)
     }
     gf_batch_begin(scan->batch, 0); /* frees the scratch that the last group's bounds took */
     group_statistics statistics = {ctx, scan, scan->footer->groups[group].rows};
-    scan->group_may_match =
-        scan->node->expr_count == 0 || gf_predicate_may_match(scan->node->exprs[0], look_up_statistics, &statistics);
+    scan->group_may_match = scan->node->expr_count == 0 ||
+                            gf_predicate_may_match(scan->node->exprs[0], look_up_statistics, &statistics);
     scan->group = group;
     return GF_OK;
 }

@@ -23,8 +23,9 @@ static gf_status fail_types(gf_ctx *ctx, const gf_file_schema *files, size_t fil
         if (!gf_type_common(other_type, field->type, &common))
             break;
     }
-    return gf_fail(ctx, GF_INVALID, "column '%s' is %s in '%s' but %s in '%s', and no type holds both", field->name,
-                   gf_type_name(other_type).text, other_path, gf_type_name(field->type).text, files[file].path);
+    return gf_fail(ctx, GF_INVALID, "column \"%s\" is %s in '%s' but %s in '%s', and no type holds both",
+                   field->name, gf_type_name(other_type).text, other_path, gf_type_name(field->type).text,
+                   files[file].path);
 }
 
 static gf_status merge_file(gf_ctx *ctx, const gf_file_schema *files, size_t file, gf_schema *unified)
@@ -54,10 +55,11 @@ static gf_status require_unambiguous(gf_ctx *ctx, const gf_file_schema *file, co
             continue;
         const char *found = file->schema->fields[column].name;
         if (gf_schema_find_ignoring_case(unified, found) != i)
-            return gf_fail(ctx, GF_INVALID,
-                           "column '%s' of '%s' is ambiguous, because other files have several columns whose "
-                           "names differ from it only in case, such as '%s'",
-                           found, file->path, wanted);
+            return gf_fail(
+                ctx, GF_INVALID,
+                "column \"%s\" of '%s' is ambiguous, because other files have several columns whose "
+                "names differ from it only in case, such as \"%s\"",
+                found, file->path, wanted);
     }
     return GF_OK;
 }

@@ -10,4 +10,5 @@ typedef struct {
 
 /* Columns match by name, ignoring case; the first spelling stands and types widen. In the result,
  * gf_schema_find_ignoring_case finds each column in each file that has it, which is all that a scan needs. */
-GF_CHECKED gf_status gf_unify_schemas(gf_ctx *ctx, const gf_file_schema *files, size_t count, gf_schema **out);
+GF_CHECKED gf_status gf_unify_schemas(gf_ctx *ctx, const gf_file_schema *files, size_t count,
+                                      gf_schema **out);

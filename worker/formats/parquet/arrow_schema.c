@@ -6,7 +6,15 @@
 /* Slots and constants of Arrow's Message.fbs and Schema.fbs. */
 enum { MESSAGE_VERSION, MESSAGE_HEADER_TYPE, MESSAGE_HEADER, MESSAGE_SLOTS };
 enum { SCHEMA_ENDIANNESS, SCHEMA_FIELDS, SCHEMA_SLOTS };
-enum { FIELD_NAME, FIELD_NULLABLE, FIELD_TYPE_TAG, FIELD_TYPE, FIELD_DICTIONARY, FIELD_CHILDREN, FIELD_SLOTS };
+enum {
+    FIELD_NAME,
+    FIELD_NULLABLE,
+    FIELD_TYPE_TAG,
+    FIELD_TYPE,
+    FIELD_DICTIONARY,
+    FIELD_CHILDREN,
+    FIELD_SLOTS
+};
 enum { TYPE_UNIT, TIMESTAMP_ZONE, TYPE_SLOTS };
 enum { VERSION_5 = 4, HEADER_SCHEMA = 1, UNIT_SECOND = 0, PREFIX_BYTES = 8 }; /* other units match gf_unit */
 enum {
@@ -69,7 +77,8 @@ static void refine_column(gf_bytes buffer, size_t field, gf_parquet_column *colu
         if (unit > GF_UNIT_NANO)
             return;
         column->is_in_seconds = unit == UNIT_SECOND;
-        column->type = (gf_type){.id = GF_TYPE_DURATION, .unit = column->is_in_seconds ? GF_UNIT_MILLI : (uint8_t)unit};
+        column->type =
+            (gf_type){.id = GF_TYPE_DURATION, .unit = column->is_in_seconds ? GF_UNIT_MILLI : (uint8_t)unit};
     } else if (tag == ARROW_TIMESTAMP && column->type.zone[0]) {
         gf_bytes zone = gf_flat_string(buffer, gf_flat_child(buffer, type, TIMESTAMP_ZONE));
         if (zone.length == 0 || zone.length >= GF_ZONE_BYTES || memchr(zone.data, '\0', zone.length) ||
@@ -153,26 +162,31 @@ static arrow_type arrow_type_for(gf_type type)
 static void put_field(gf_flat_builder *builder, size_t link, const gf_field *field)
 {
     arrow_type type = arrow_type_for(field->type);
-    uint32_t slots[FIELD_SLOTS] = {[FIELD_NULLABLE] = true, [FIELD_TYPE_TAG] = type.tag, [FIELD_DICTIONARY] = GF_FLAT_ABSENT};
+    uint32_t slots[FIELD_SLOTS] = {
+        [FIELD_NULLABLE] = true, [FIELD_TYPE_TAG] = type.tag, [FIELD_DICTIONARY] = GF_FLAT_ABSENT};
     size_t table = gf_flat_put_table(builder, link, slots, FIELD_SLOTS);
     gf_flat_put_string(builder, gf_flat_link(table, FIELD_NAME), field->name);
     gf_flat_put_vector(builder, gf_flat_link(table, FIELD_CHILDREN), 0);
-    size_t type_table = gf_flat_put_table(builder, gf_flat_link(table, FIELD_TYPE), type.slots, type.slot_count);
+    size_t type_table =
+        gf_flat_put_table(builder, gf_flat_link(table, FIELD_TYPE), type.slots, type.slot_count);
     if (field->type.zone[0])
         gf_flat_put_string(builder, gf_flat_link(type_table, TIMESTAMP_ZONE), field->type.zone);
 }
 
 gf_status gf_arrow_schema_encode(gf_ctx *ctx, const gf_schema *schema, gf_text *out)
 {
-    /* The marker, the length and the link to the root. Links are relative, so the prefix does not upset them. */
+    /* The marker, the length and the link to the root. Links are relative, so the prefix does not upset them.
+     */
     uint32_t start[] = {CONTINUATION, 0, 0};
     GF_AUTO_TEXT gf_text bytes = {0};
     gf_flat_builder builder = {ctx, &bytes, gf_text_append(ctx, &bytes, start, sizeof start)};
 
-    uint32_t message_slots[MESSAGE_SLOTS] = {[MESSAGE_VERSION] = VERSION_5, [MESSAGE_HEADER_TYPE] = HEADER_SCHEMA};
+    uint32_t message_slots[MESSAGE_SLOTS] = {
+        [MESSAGE_VERSION] = VERSION_5, [MESSAGE_HEADER_TYPE] = HEADER_SCHEMA};
     uint32_t schema_slots[SCHEMA_SLOTS] = {0};
     size_t message = gf_flat_put_table(&builder, PREFIX_BYTES, message_slots, MESSAGE_SLOTS);
-    size_t header = gf_flat_put_table(&builder, gf_flat_link(message, MESSAGE_HEADER), schema_slots, SCHEMA_SLOTS);
+    size_t header =
+        gf_flat_put_table(&builder, gf_flat_link(message, MESSAGE_HEADER), schema_slots, SCHEMA_SLOTS);
     size_t fields = gf_flat_put_vector(&builder, gf_flat_link(header, SCHEMA_FIELDS), schema->width);
     for (size_t i = 0; i < schema->width; i++)
         put_field(&builder, gf_flat_link(fields, i), &schema->fields[i]);

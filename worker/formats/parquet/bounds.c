@@ -32,14 +32,16 @@ static gf_value decode_bound(gf_ctx *ctx, const gf_parquet_column *column, gf_by
         return unknown;
     /* Not validated: a bound may be cut short in the middle of a character. */
     if (vector.kind == GF_STR)
-        return gf_type_kind(type) == GF_STR ? (gf_value){.s = gf_string_of(bound.data, bound.length)} : unknown;
+        return gf_type_kind(type) == GF_STR ? (gf_value){.s = gf_string_of(bound.data, bound.length)}
+                                            : unknown;
 
     gf_parquet_plain plain = gf_parquet_plain_open(column, bound);
     if (bound.length != GF_MAX(column->value_bytes, 1) ||
         gf_parquet_plain_read(ctx, &plain, 1, scratch, &vector.data) != GF_OK)
         return unknown;
     /* Widening keeps the order. */
-    if (!gf_type_equal(column->type, type) && gf_vector_cast(ctx, &vector, 1, column->type, type, scratch, &vector) != GF_OK)
+    if (!gf_type_equal(column->type, type) &&
+        gf_vector_cast(ctx, &vector, 1, column->type, type, scratch, &vector) != GF_OK)
         return unknown;
     return gf_vector_value(&vector, 0);
 }

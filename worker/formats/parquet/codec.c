@@ -10,7 +10,8 @@ struct gf_parquet_codecs {
     ZSTD_DCtx *zstd;
 };
 
-static const char *const codec_names[] = {"UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"};
+static const char *const codec_names[] = {"UNCOMPRESSED", "SNAPPY", "GZIP", "LZO",
+                                          "BROTLI",       "LZ4",    "ZSTD", "LZ4_RAW"};
 
 /* The most bytes that each format can make of one. */
 enum { SNAPPY_MAX_RATIO = 22, GZIP_MAX_RATIO = 1032, ZSTD_MAX_RATIO = 32768 };

@@ -10,5 +10,5 @@ GF_CHECKED gf_status gf_parquet_codecs_new(gf_ctx *ctx, gf_parquet_codecs **out)
 /* Fails unless the codec is supported and could make `raw_bytes` of the input. Call it before allocating. */
 GF_CHECKED gf_status gf_parquet_codec_check(gf_ctx *ctx, int64_t codec, gf_bytes input, size_t raw_bytes);
 /* Makes exactly `raw_bytes`, with a codec that passed the check. */
-GF_CHECKED gf_status gf_parquet_decompress(gf_ctx *ctx, gf_parquet_codecs *codecs, int64_t codec, gf_bytes input,
-                                           uint8_t *out, size_t raw_bytes);
+GF_CHECKED gf_status gf_parquet_decompress(gf_ctx *ctx, gf_parquet_codecs *codecs, int64_t codec,
+                                           gf_bytes input, uint8_t *out, size_t raw_bytes);

@@ -64,10 +64,12 @@ static gf_status load_dictionary(gf_ctx *ctx, gf_parquet_column_reader *reader)
         (page.encoding != PARQUET_PLAIN && page.encoding != PARQUET_PLAIN_DICTIONARY))
         return gf_fail(ctx, GF_CORRUPT, "its pages hold dictionary codes, but it has no dictionary");
     GF_TRY(gf_parquet_pages_body(ctx, &reader->pages, &page, &levels, &body));
-    return gf_parquet_dictionary_read(ctx, reader->column, body, page.values, reader->type, &reader->dictionary);
+    return gf_parquet_dictionary_read(ctx, reader->column, body, page.values, reader->type,
+                                      &reader->dictionary);
 }
 
-gf_status gf_parquet_column_reader_dictionary(gf_ctx *ctx, gf_parquet_column_reader *reader, const gf_column **out)
+gf_status gf_parquet_column_reader_dictionary(gf_ctx *ctx, gf_parquet_column_reader *reader,
+                                              const gf_column **out)
 {
     GF_TRY(load_dictionary(ctx, reader));
     *out = reader->dictionary.entries;
@@ -122,8 +124,8 @@ static size_t rows_in_page(const gf_parquet_column_reader *reader, uint64_t end_
 }
 
 /* Reads on through coded pages, until `end_row` or a plain page. */
-static gf_status read_codes(gf_ctx *ctx, gf_parquet_column_reader *reader, uint64_t end_row, gf_arena *scratch,
-                            gf_vector *out)
+static gf_status read_codes(gf_ctx *ctx, gf_parquet_column_reader *reader, uint64_t end_row,
+                            gf_arena *scratch, gf_vector *out)
 {
     uint64_t first_row = reader->next_row;
     uint32_t *codes = NULL;
@@ -145,8 +147,8 @@ static gf_status read_codes(gf_ctx *ctx, gf_parquet_column_reader *reader, uint6
 }
 
 /* Reads as far towards `end_row` as one vector can go without copying. */
-static gf_status read_piece(gf_ctx *ctx, gf_parquet_column_reader *reader, uint64_t end_row, gf_arena *scratch,
-                            gf_vector *out)
+static gf_status read_piece(gf_ctx *ctx, gf_parquet_column_reader *reader, uint64_t end_row,
+                            gf_arena *scratch, gf_vector *out)
 {
     if (reader->decoder.is_coded)
         return read_codes(ctx, reader, end_row, scratch, out);
@@ -172,8 +174,8 @@ static gf_status copy_long_strings(gf_ctx *ctx, gf_string *strings, size_t count
 }
 
 /* For rows that straddle pages, of which `piece` is the first part: joins the parts into a flat vector. */
-static gf_status join_pieces(gf_ctx *ctx, gf_parquet_column_reader *reader, gf_vector piece, uint64_t first_row,
-                             size_t rows, gf_arena *scratch, gf_vector *out)
+static gf_status join_pieces(gf_ctx *ctx, gf_parquet_column_reader *reader, gf_vector piece,
+                             uint64_t first_row, size_t rows, gf_arena *scratch, gf_vector *out)
 {
     size_t item_bytes = gf_kind_bytes(reader->kind);
     uint8_t *data = NULL, *valid = NULL;

@@ -6,11 +6,9 @@
 /* Long strings point into the page, whose buffer is about to be reused. */
 static gf_status keep_page(gf_ctx *ctx, gf_bytes *page, gf_column *owner)
 {
-    gf_arena *arena = NULL;
     uint8_t *copy = NULL;
-    GF_TRY(gf_arena_new(ctx, &arena));
-    gf_replace((void *)&owner->string_owner, arena);
-    GF_TRY(GF_ARENA(ctx, arena, &copy, page->length + PARQUET_PADDING_BYTES));
+    GF_TRY(GF_ARRAY(ctx, &copy, page->length + PARQUET_PADDING_BYTES));
+    owner->string_owner = copy;
     page->data = memcpy(copy, page->data, page->length);
     return GF_OK;
 }
@@ -36,8 +34,8 @@ static gf_status fill_entries(gf_ctx *ctx, gf_parquet_plain *plain, size_t count
     return GF_OK;
 }
 
-gf_status gf_parquet_dictionary_read(gf_ctx *ctx, const gf_parquet_column *column, gf_bytes page, size_t count,
-                                     gf_type type, gf_parquet_dictionary *out)
+gf_status gf_parquet_dictionary_read(gf_ctx *ctx, const gf_parquet_column *column, gf_bytes page,
+                                     size_t count, gf_type type, gf_parquet_dictionary *out)
 {
     gf_parquet_plain plain = gf_parquet_plain_open(column, page);
     if (count > gf_parquet_plain_capacity(&plain))

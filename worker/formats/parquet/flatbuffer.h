@@ -13,7 +13,8 @@ size_t gf_flat_length(gf_bytes buffer, size_t vector);
 size_t gf_flat_item(gf_bytes buffer, size_t vector, size_t index);
 gf_bytes gf_flat_string(gf_bytes buffer, size_t string);
 
-/* Builds front to back: each call appends an object and points the word at `link` to it. Failure is sticky. */
+/* Builds front to back: each call appends an object and points the word at `link` to it. Failure is sticky.
+ */
 typedef struct {
     gf_ctx *ctx;
     gf_text *out;

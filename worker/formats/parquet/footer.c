@@ -23,8 +23,9 @@ static gf_status diagnose(gf_ctx *ctx, const gf_input_file *file)
     if (!memcmp(magic, PARQUET_ENCRYPTED_MAGIC, sizeof magic))
         return fail_encrypted(ctx);
     if (!memcmp(magic, PARQUET_MAGIC, sizeof magic))
-        return gf_fail(ctx, GF_CORRUPT,
-                       "the file is truncated or still being written: it starts as Parquet but has no footer");
+        return gf_fail(
+            ctx, GF_CORRUPT,
+            "the file is truncated or still being written: it starts as Parquet but has no footer");
     return gf_fail(ctx, GF_CORRUPT, "it is not a Parquet file: it neither starts nor ends with \"PAR1\"");
 }
 
@@ -40,7 +41,8 @@ static gf_status read_bytes(gf_ctx *ctx, const gf_input_file *file, gf_parquet_f
 
     footer->length = gf_load_u32(trailer);
     if (footer->length > trailer_offset - PARQUET_MAGIC_BYTES)
-        return gf_fail(ctx, GF_CORRUPT, "its Parquet footer is damaged: it claims to be longer than the file");
+        return gf_fail(ctx, GF_CORRUPT,
+                       "its Parquet footer is damaged: it claims to be longer than the file");
     footer->offset = trailer_offset - footer->length;
     GF_TRY(GF_ARRAY(ctx, &footer->bytes, footer->length + PARQUET_PADDING_BYTES));
     return gf_input_file_read(ctx, file, footer->offset, footer->length, footer->bytes);
@@ -255,7 +257,8 @@ static bool chunk_is_consistent(const gf_parquet_footer *footer, const gf_parque
                                 const gf_parquet_chunk *chunk, uint64_t rows)
 {
     return chunk->physical == column->physical && (uint64_t)chunk->values == rows &&
-           chunk->offset >= PARQUET_MAGIC_BYTES && chunk->offset <= chunk->end && chunk->end <= footer->offset;
+           chunk->offset >= PARQUET_MAGIC_BYTES && chunk->offset <= chunk->end &&
+           chunk->end <= footer->offset;
 }
 
 gf_status gf_parquet_footer_chunks(gf_ctx *ctx, const gf_parquet_footer *footer, size_t group,
@@ -271,7 +274,8 @@ gf_status gf_parquet_footer_chunks(gf_ctx *ctx, const gf_parquet_footer *footer,
         const gf_parquet_column *column = &schema->columns[i];
         if (!column->is_nested &&
             !chunk_is_consistent(footer, column, &chunks[column->leaf], footer->groups[group].rows))
-            return gf_fail(ctx, GF_CORRUPT, "its Parquet footer is damaged, at column '%s' of row group %zu",
+            return gf_fail(ctx, GF_CORRUPT,
+                           "its Parquet footer is damaged, at column \"%s\" of row group %zu",
                            schema->fields->fields[i].name, group + 1);
     }
     return GF_OK;

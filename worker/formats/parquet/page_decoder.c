@@ -8,9 +8,17 @@ enum { BATCH_FLAG_BYTES = GF_BATCH_ROWS + GF_RLE_OVERRUN_BYTES };
 
 static gf_status fail_encoding(gf_ctx *ctx, int64_t encoding)
 {
-    static const char *const names[] = {
-        "PLAIN", "GROUP_VAR_INT", "PLAIN_DICTIONARY", "RLE", "BIT_PACKED", "DELTA_BINARY_PACKED",
-        "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY", "RLE_DICTIONARY", "BYTE_STREAM_SPLIT", "ALP"};
+    static const char *const names[] = {"PLAIN",
+                                        "GROUP_VAR_INT",
+                                        "PLAIN_DICTIONARY",
+                                        "RLE",
+                                        "BIT_PACKED",
+                                        "DELTA_BINARY_PACKED",
+                                        "DELTA_LENGTH_BYTE_ARRAY",
+                                        "DELTA_BYTE_ARRAY",
+                                        "RLE_DICTIONARY",
+                                        "BYTE_STREAM_SPLIT",
+                                        "ALP"};
     if ((uint64_t)encoding >= GF_COUNT(names))
         return gf_fail(ctx, GF_UNSUPPORTED, "encoding %" PRId64 " is not known", encoding);
     return gf_fail(ctx, GF_UNSUPPORTED, "the %s encoding is not supported; plain and dictionary encoding are",
@@ -40,8 +48,9 @@ static gf_status open_codes(gf_ctx *ctx, gf_bytes body, gf_rle *out)
     return GF_OK;
 }
 
-gf_status gf_parquet_page_decoder_open(gf_ctx *ctx, const gf_parquet_column *column, const gf_parquet_page *page,
-                                       gf_bytes levels, gf_bytes body, gf_parquet_page_decoder *out)
+gf_status gf_parquet_page_decoder_open(gf_ctx *ctx, const gf_parquet_column *column,
+                                       const gf_parquet_page *page, gf_bytes levels, gf_bytes body,
+                                       gf_parquet_page_decoder *out)
 {
     out->has_levels = column->is_optional;
     out->is_coded = gf_parquet_is_coded(page->encoding);
@@ -105,8 +114,8 @@ static gf_status read_checked_codes(gf_ctx *ctx, gf_rle *codes, size_t count, si
     return GF_OK;
 }
 
-gf_status gf_parquet_page_decoder_codes(gf_ctx *ctx, gf_parquet_page_decoder *decoder, size_t rows, size_t entries,
-                                        uint32_t *out, bool *has_nulls)
+gf_status gf_parquet_page_decoder_codes(gf_ctx *ctx, gf_parquet_page_decoder *decoder, size_t rows,
+                                        size_t entries, uint32_t *out, bool *has_nulls)
 {
     uint8_t valid[BATCH_FLAG_BYTES];
     size_t values = 0;

@@ -24,5 +24,5 @@ GF_CHECKED gf_status gf_parquet_page_decoder_skip(gf_ctx *ctx, gf_parquet_page_d
 GF_CHECKED gf_status gf_parquet_page_decoder_codes(gf_ctx *ctx, gf_parquet_page_decoder *decoder, size_t rows,
                                                    size_t entries, uint32_t *out, bool *has_nulls);
 /* A flat vector of the column's own type, in `scratch` or borrowed from the page. */
-GF_CHECKED gf_status gf_parquet_page_decoder_values(gf_ctx *ctx, gf_parquet_page_decoder *decoder, size_t rows,
-                                                    gf_arena *scratch, gf_vector *out);
+GF_CHECKED gf_status gf_parquet_page_decoder_values(gf_ctx *ctx, gf_parquet_page_decoder *decoder,
+                                                    size_t rows, gf_arena *scratch, gf_vector *out);

@@ -32,7 +32,8 @@ static gf_status make_room(gf_ctx *ctx, uint8_t **buffer, size_t bytes)
     return GF_ARRAY(ctx, buffer, bytes + bytes / 8 + PARQUET_PADDING_BYTES);
 }
 
-/* Brings `needed` bytes into the window, reading `wanted` if it has to read. The chunk's end cuts both short. */
+/* Brings `needed` bytes into the window, reading `wanted` if it has to read. The chunk's end cuts both short.
+ */
 static gf_status fetch(gf_ctx *ctx, gf_parquet_pages *pages, uint64_t offset, size_t needed, size_t wanted,
                        gf_bytes *out)
 {
@@ -86,8 +87,12 @@ static void read_details_v2(gf_thrift *thrift, gf_parquet_page *page)
 static gf_parquet_page read_header(gf_thrift *thrift)
 {
     /* Required fields start with values that is_sound refuses. */
-    gf_parquet_page page = {.type = -1, .values = UINT64_MAX, .stored_bytes = UINT64_MAX, .raw_bytes = UINT64_MAX,
-                            .definition_encoding = PARQUET_RLE, .is_compressed = true};
+    gf_parquet_page page = {.type = -1,
+                            .values = UINT64_MAX,
+                            .stored_bytes = UINT64_MAX,
+                            .raw_bytes = UINT64_MAX,
+                            .definition_encoding = PARQUET_RLE,
+                            .is_compressed = true};
     for (int id = 0; gf_thrift_field(thrift, &id);) {
         page.has_crc |= id == HEADER_CRC;
         if (id == HEADER_TYPE)
@@ -145,7 +150,8 @@ gf_status gf_parquet_pages_body(gf_ctx *ctx, gf_parquet_pages *pages, const gf_p
 {
     gf_bytes stored;
     size_t with_next_header = page->stored_bytes + USUAL_HEADER_BYTES;
-    GF_TRY(fetch(ctx, pages, page->offset, page->stored_bytes, GF_MAX(with_next_header, MIN_BODY_READ_BYTES), &stored));
+    GF_TRY(fetch(ctx, pages, page->offset, page->stored_bytes, GF_MAX(with_next_header, MIN_BODY_READ_BYTES),
+                 &stored));
     if (page->has_crc && libdeflate_crc32(0, stored.data, stored.length) != page->crc)
         return gf_fail(ctx, GF_CORRUPT, "a page is damaged: its checksum does not match");
 

@@ -26,7 +26,8 @@ typedef struct {
 } gf_parquet_pages;
 
 /* Both are borrowed until the next start. */
-void gf_parquet_pages_start(gf_parquet_pages *pages, const gf_input_file *file, const gf_parquet_chunk *chunk);
+void gf_parquet_pages_start(gf_parquet_pages *pages, const gf_input_file *file,
+                            const gf_parquet_chunk *chunk);
 void gf_parquet_pages_free(gf_parquet_pages *pages);
 
 /* Reads the header at `offset`, and little else. The next one follows the page's body. */

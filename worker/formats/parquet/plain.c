@@ -150,12 +150,13 @@ static bool convert(const gf_parquet_column *column, gf_kind kind, const uint8_t
     default:
         if (column->is_in_seconds)
             return millis_from_seconds(in, count, out);
-        return column->physical == PARQUET_INT96 ? micros_from_int96(in, count, out) : widen_from_int32(in, count, out);
+        return column->physical == PARQUET_INT96 ? micros_from_int96(in, count, out)
+                                                 : widen_from_int32(in, count, out);
     }
 }
 
-static gf_status read_numbers(gf_ctx *ctx, gf_parquet_plain *plain, gf_kind kind, size_t count, gf_arena *scratch,
-                              const void **out)
+static gf_status read_numbers(gf_ctx *ctx, gf_parquet_plain *plain, gf_kind kind, size_t count,
+                              gf_arena *scratch, const void **out)
 {
     const gf_parquet_column *column = plain->column;
     const uint8_t *in = plain->rest.data;
@@ -186,7 +187,8 @@ gf_status gf_parquet_plain_read(gf_ctx *ctx, gf_parquet_plain *plain, size_t cou
         uint8_t *flags = NULL;
         GF_TRY(GF_ARENA(ctx, scratch, &flags, count + GF_RLE_OVERRUN_BYTES));
         *out = flags;
-        return gf_rle_read_flags(ctx->cpu, &plain->flags, count, flags) ? GF_OK : gf_parquet_fail_short_page(ctx);
+        return gf_rle_read_flags(ctx->cpu, &plain->flags, count, flags) ? GF_OK
+                                                                        : gf_parquet_fail_short_page(ctx);
     }
     if (kind == GF_STR) {
         gf_string *strings = NULL;

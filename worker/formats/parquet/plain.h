@@ -16,11 +16,13 @@ static inline gf_parquet_plain gf_parquet_plain_open(const gf_parquet_column *co
     return (gf_parquet_plain){column, bytes, gf_rle_open_bits(bytes)};
 }
 
-/* The values are aligned and have slack. They lie in `scratch` or in the input; long strings point into it. */
-GF_CHECKED gf_status gf_parquet_plain_read(gf_ctx *ctx, gf_parquet_plain *plain, size_t count, gf_arena *scratch,
-                                           const void **out);
+/* The values are aligned and have slack. They lie in `scratch` or in the input; long strings point into it.
+ */
+GF_CHECKED gf_status gf_parquet_plain_read(gf_ctx *ctx, gf_parquet_plain *plain, size_t count,
+                                           gf_arena *scratch, const void **out);
 GF_CHECKED gf_status gf_parquet_plain_skip(gf_ctx *ctx, gf_parquet_plain *plain, size_t count);
 /* An upper bound on the values that are left. */
 size_t gf_parquet_plain_capacity(const gf_parquet_plain *plain);
 
-#define gf_parquet_fail_short_page(ctx) gf_fail(ctx, GF_CORRUPT, "a page holds fewer values than its header says")
+#define gf_parquet_fail_short_page(ctx) \
+    gf_fail(ctx, GF_CORRUPT, "a page holds fewer values than its header says")

@@ -26,7 +26,8 @@ static inline gf_rle gf_rle_open(gf_bytes runs, unsigned width)
 /* Plain booleans, which are one packed run without a header. */
 static inline gf_rle gf_rle_open_bits(gf_bytes bits)
 {
-    return (gf_rle){.at = bits.data, .end = bits.data, .width = 1, .packed = bits.data, .length = bits.length * 8};
+    return (gf_rle){
+        .at = bits.data, .end = bits.data, .width = 1, .packed = bits.data, .length = bits.length * 8};
 }
 
 /* These return false if the data ends too soon. */

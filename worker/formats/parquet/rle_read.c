@@ -65,7 +65,8 @@ GF_INLINE bool next_run(gf_rle *rle)
 }
 
 /* Kernels write `count` values or more. Unpacking starts at a group. */
-typedef void (*unpack_kernel)(const void *tables, const uint8_t *packed, unsigned width, size_t count, void *out);
+typedef void (*unpack_kernel)(const void *tables, const uint8_t *packed, unsigned width, size_t count,
+                              void *out);
 typedef void (*fill_kernel)(uint32_t value, size_t count, void *out);
 
 /* Finishes a group that the last read stopped in. Returns the number of values. */
@@ -90,7 +91,8 @@ GF_INLINE bool read_runs(gf_rle *state, size_t count, size_t item_bytes, uint8_t
     while (done < count && (rle.used < rle.length || next_run(&rle))) {
         size_t step = GF_MIN(rle.length - rle.used, count - done);
         if (rle.packed)
-            unpack(tables, rle.packed + rle.used / GROUP * rle.width, rle.width, step, out + done * item_bytes);
+            unpack(tables, rle.packed + rle.used / GROUP * rle.width, rle.width, step,
+                   out + done * item_bytes);
         else
             fill(rle.value, step, out + done * item_bytes);
         rle.used += step;
@@ -100,7 +102,8 @@ GF_INLINE bool read_runs(gf_rle *state, size_t count, size_t item_bytes, uint8_t
     return done == count;
 }
 
-static inline void unpack_codes(const void *tables, const uint8_t *packed, unsigned width, size_t count, void *out)
+static inline void unpack_codes(const void *tables, const uint8_t *packed, unsigned width, size_t count,
+                                void *out)
 {
     (void)tables;
     uint32_t *codes = out;
@@ -117,7 +120,8 @@ static inline void fill_codes(uint32_t value, size_t count, void *out)
             codes[i + j] = value;
 }
 
-static inline void unpack_flags(const void *tables, const uint8_t *packed, unsigned width, size_t count, void *out)
+static inline void unpack_flags(const void *tables, const uint8_t *packed, unsigned width, size_t count,
+                                void *out)
 {
     (void)tables;
     (void)width;
@@ -145,7 +149,8 @@ typedef struct {
 GF_TARGET_AVX2 static inline lane_tables lanes_for(unsigned width, unsigned upper_offset)
 {
     int skipped = (int)upper_offset * 8;
-    __m256i bits = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)width));
+    __m256i bits =
+        _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)width));
     bits = _mm256_sub_epi32(bits, _mm256_setr_epi32(0, 0, 0, 0, skipped, skipped, skipped, skipped));
     __m256i first_bytes = _mm256_mullo_epi32(_mm256_srli_epi32(bits, 3), _mm256_set1_epi32(0x01010101));
     return (lane_tables){.bytes = _mm256_add_epi32(first_bytes, _mm256_set1_epi32(0x03020100)),
@@ -162,15 +167,16 @@ GF_TARGET_AVX2 GF_INLINE void unpack_lanes(const lane_tables *lanes, const uint8
         for (size_t i = 0; i < BLOCK_CODES / GROUP; i++, packed += width) {
             __m256i group = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)packed));
             if (!is_narrow)
-                group = _mm256_inserti128_si256(group, _mm_loadu_si128((const __m128i *)(packed + width / 2)), 1);
+                group =
+                    _mm256_inserti128_si256(group, _mm_loadu_si128((const __m128i *)(packed + width / 2)), 1);
             __m256i codes = _mm256_srlv_epi32(_mm256_shuffle_epi8(group, tables.bytes), tables.shifts);
             _mm256_storeu_si256(out++, _mm256_and_si256(codes, tables.mask));
         }
     } while (out < end);
 }
 
-GF_TARGET_AVX2 static inline void unpack_narrow_avx2(const void *tables, const uint8_t *packed, unsigned width,
-                                                     size_t count, void *out)
+GF_TARGET_AVX2 static inline void unpack_narrow_avx2(const void *tables, const uint8_t *packed,
+                                                     unsigned width, size_t count, void *out)
 {
     unpack_lanes(tables, packed, width, count, out, true);
 }
@@ -205,11 +211,13 @@ GF_TARGET_AVX2 static inline void unpack_flags_avx2(const void *tables, const ui
 {
     (void)tables;
     (void)width;
-    const __m256i byte_of_flag = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    const __m256i byte_of_flag =
+        _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
     const __m256i bit_of_flag = _mm256_set1_epi64x((int64_t)UINT64_C(0x8040201008040201));
     size_t i = 0;
     do {
-        __m256i bytes = _mm256_shuffle_epi8(_mm256_set1_epi32((int)gf_load_u32(packed + i / GROUP)), byte_of_flag);
+        __m256i bytes =
+            _mm256_shuffle_epi8(_mm256_set1_epi32((int)gf_load_u32(packed + i / GROUP)), byte_of_flag);
         __m256i flags = _mm256_min_epu8(_mm256_and_si256(bytes, bit_of_flag), _mm256_set1_epi8(1));
         _mm256_storeu_si256((__m256i *)((uint8_t *)out + i), flags);
         i += sizeof flags;

@@ -179,7 +179,8 @@ static gf_status describe_column(gf_ctx *ctx, const element *item, size_t leaf, 
         return GF_OK;
     }
     bool is_fixed = item->physical == PARQUET_FIXED_LEN_BYTE_ARRAY;
-    if ((uint64_t)item->physical >= GF_COUNT(physical_types) || (uint64_t)item->repetition > PARQUET_REPEATED ||
+    if ((uint64_t)item->physical >= GF_COUNT(physical_types) ||
+        (uint64_t)item->repetition > PARQUET_REPEATED ||
         (is_fixed && (item->length <= 0 || item->length > INT32_MAX)))
         return fail_damaged(ctx);
 
@@ -275,8 +276,10 @@ gf_parquet_column gf_parquet_column_for(gf_type type)
         physical = kind == GF_F32 ? PARQUET_FLOAT : PARQUET_DOUBLE;
     else if (kind == GF_STR)
         physical = PARQUET_BYTE_ARRAY;
-    return (gf_parquet_column){
-        .type = type, .physical = physical, .value_bytes = physical_types[physical].value_bytes, .is_optional = true};
+    return (gf_parquet_column){.type = type,
+                               .physical = physical,
+                               .value_bytes = physical_types[physical].value_bytes,
+                               .is_optional = true};
 }
 
 static annotation annotation_for(gf_type type)

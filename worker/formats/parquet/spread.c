@@ -23,7 +23,8 @@ GF_INLINE void spread_items(size_t item_bytes, const uint8_t *dense, const uint8
 /* Multiplying by this gives the running sums of a word's bytes. */
 #define RUNNING_SUMS UINT64_C(0x0101010101010101)
 
-/* Eight rows a step: a row's place in `dense` is the number of valid rows before it. Returns the rows done. */
+/* Eight rows a step: a row's place in `dense` is the number of valid rows before it. Returns the rows done.
+ */
 GF_TARGET_AVX2 static size_t spread_32_avx2(const uint8_t **dense, const uint8_t *valid, size_t rows,
                                             uint32_t filler, uint32_t *out)
 {
