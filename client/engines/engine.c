@@ -1,7 +1,7 @@
 #include "engines/engine.h"
 
 #include "engines/host.h"
-#include "engines/runtime.h"
+#include "engines/launch.h"
 
 struct gf_engine {
     atomic_uint interrupts;
@@ -29,7 +29,7 @@ static gf_status start_embedded(gf_ctx *ctx, gf_engine *engine, const gf_setting
     gf_runtime_options options = {
         .placement = {.worker_count = 1, .worker = 0, .has_coordinator = true},
         .threads = settings->threads ? settings->threads : gf_host_cores(),
-        .memory_bytes = settings->memory_limit,
+        .memory_bytes = gf_host_memory_budget(settings->memory_limit),
         .cpu = settings->cpu,
         .callers_help = true,
         .interrupts = &engine->interrupts,
@@ -37,11 +37,25 @@ static gf_status start_embedded(gf_ctx *ctx, gf_engine *engine, const gf_setting
     return gf_runtime_start(ctx, &engine->runtime, &options);
 }
 
+static gf_engine_kind choose_engine(const gf_settings *settings)
+{
+    if (settings->engine != GF_ENGINE_AUTO)
+        return settings->engine;
+    if (gf_is_under_mpi_launcher())
+        return GF_ENGINE_MPI;
+    return settings->workers ? GF_ENGINE_PROCESSES : GF_ENGINE_EMBEDDED;
+}
+
 static gf_status start_workers(gf_ctx *ctx, gf_engine *engine, const gf_settings *settings)
 {
-    if (settings->engine > GF_ENGINE_EMBEDDED || (settings->engine == GF_ENGINE_AUTO && settings->workers))
-        return gf_fail(ctx, GF_UNSUPPORTED, "only the embedded engine is supported");
-    return start_embedded(ctx, engine, settings);
+    switch (choose_engine(settings)) {
+    case GF_ENGINE_PROCESSES:
+        return gf_launch_processes(ctx, settings, &engine->runtime, &engine->peers);
+    case GF_ENGINE_MPI:
+        return gf_launch_mpi(ctx, settings, &engine->interrupts, &engine->runtime, &engine->peers);
+    default:
+        return start_embedded(ctx, engine, settings);
+    }
 }
 
 static gf_status start_coordinator(gf_ctx *ctx, gf_engine *engine, const gf_settings *settings)
@@ -65,14 +79,10 @@ static gf_status start_coordinator(gf_ctx *ctx, gf_engine *engine, const gf_sett
 
 gf_status gf_engine_start(gf_ctx *ctx, const gf_settings *settings, gf_engine **out)
 {
-    gf_settings chosen = *settings;
-    if (!chosen.memory_limit)
-        chosen.memory_limit = gf_host_memory_budget();
-
     GF_AUTO gf_engine *engine = NULL;
     GF_TRY(GF_NEW(ctx, &engine, destroy_engine));
-    GF_TRY(start_workers(ctx, engine, &chosen));
-    GF_TRY(start_coordinator(ctx, engine, &chosen));
+    GF_TRY(start_workers(ctx, engine, settings));
+    GF_TRY(start_coordinator(ctx, engine, settings));
     *out = GF_MOVE(engine);
     return GF_OK;
 }

@@ -110,16 +110,24 @@ size_t gf_host_core_quota(void)
     return gf_cgroup_cores(own_membership, cgroup_root);
 }
 
-size_t gf_host_cores(void)
+size_t gf_host_cores_of(pid_t process)
 {
     cpu_set_t allowed;
-    size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) ? CPU_SETSIZE : (size_t)CPU_COUNT(&allowed);
+    bool known = sched_getaffinity(process, sizeof allowed, &allowed) == 0;
+    size_t cores = (size_t)(known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
     size_t quota = gf_host_core_quota();
     return GF_MIN(cores, quota);
 }
 
-size_t gf_host_memory_budget(void)
+size_t gf_host_cores(void)
 {
+    return gf_host_cores_of(0);
+}
+
+size_t gf_host_memory_budget(size_t limit_bytes)
+{
+    if (limit_bytes)
+        return limit_bytes;
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t granted = gf_cgroup_memory_bytes(own_membership, cgroup_root);
     return GF_MIN(installed, granted) / 100 * MEMORY_BUDGET_PERCENT;
