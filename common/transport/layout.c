@@ -56,7 +56,7 @@ static gf_status describe_buffers(gf_ctx *ctx, const gf_column *column, gf_arena
     gf__buffer_layout__init(layout);
     layout->rows = column->rows;
     layout->item_bytes = (uint32_t)column->item_bytes;
-    layout->base = column->base;
+    layout->origin = column->base;
     layout->nullable = column->valid != NULL;
     layout->long_string_bytes = holds_views(column) ? count_long_string_bytes(column) : 0;
 
@@ -140,7 +140,7 @@ static gf_status allocate_buffers(gf_ctx *ctx, const Gf__BufferLayout *layout, g
     GF_TRY(gf_column_shell(ctx, type, layout->rows, out));
     gf_column *column = *out;
     column->item_bytes = layout->item_bytes;
-    column->base = layout->base;
+    column->base = layout->origin;
     GF_TRY(gf_alloc(ctx, layout->rows * layout->item_bytes, 1, &column->data_owner));
     column->data = column->data_owner;
     if (layout->nullable)
