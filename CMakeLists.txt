@@ -13,6 +13,7 @@ add_subdirectory(common)
 add_subdirectory(coordinator)
 add_subdirectory(worker)
 add_subdirectory(client)
+add_subdirectory(examples)
 
 option(GRIDFRAME_TESTS "Build the tests" ON)
 if(GRIDFRAME_TESTS)

@@ -69,7 +69,9 @@ GF_API void gf_session_free(gf_session *session);
 /* Makes the calls now running fail with GF_ERROR_CANCELLED; later ones run. Safe in a signal handler. */
 GF_API void gf_session_interrupt(gf_session *session);
 
-/* Called as tasks end, on the thread that waits for the job. Stages count from zero. */
+/* Called as tasks end, on the thread that waits for the job. Stages count from zero. A job's last call,
+ * whatever its outcome, has the stage GF_JOB_ENDED and comes before any row is written. */
+#define GF_JOB_ENDED SIZE_MAX
 typedef void (*gf_progress_callback)(void *user, size_t stage, size_t tasks_done, size_t task_count);
 /* Applies to jobs that start later. NULL turns it off. */
 GF_API void gf_session_on_progress(gf_session *session, gf_progress_callback callback, void *user);
