@@ -21,3 +21,5 @@ foreach(script ${python_tests})
         ENVIRONMENT GRIDFRAME_BUILD=${CMAKE_BINARY_DIR}
         SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in [0-9.]+s\n$")
 endforeach()
+
+add_subdirectory(api)
