@@ -47,5 +47,11 @@ gf_status gf_absolute_path(gf_ctx *ctx, const char *path, char **out)
 
 gf_status gf_absolute_pattern(gf_ctx *ctx, const char *pattern, char **out)
 {
-    return make_absolute(ctx, pattern, "*?[\\", out);
+    /* Workers take a pattern literally, backslashes and all, if it has no wildcard or names a file. */
+    GF_AUTO char *literal = NULL;
+    GF_TRY(gf_absolute_path(ctx, pattern, &literal));
+    if (strpbrk(literal, "*?[") && access(literal, F_OK) != 0)
+        return make_absolute(ctx, pattern, "*?[\\", out);
+    *out = GF_MOVE(literal);
+    return GF_OK;
 }
