@@ -15,3 +15,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(gridframe-cli ${cli_sources})
 set_target_properties(gridframe-cli PROPERTIES OUTPUT_NAME gridframe)
 target_link_libraries(gridframe-cli PRIVATE gridframe PkgConfig::POPT)
+
+# The library starts this program for the processes engine.
+add_subdirectory(engines)
+add_dependencies(gridframe gf_worker_program)
