@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "column/column.h"
 
+/* GF_INVALID or GF_UNSUPPORTED if there is no cast between these types. */
+GF_CHECKED gf_status gf_cast_check(gf_ctx *ctx, gf_type from, gf_type to);
+
 /* A strict cast of a flat vector of any length. The result lives in `scratch` or borrows from the input. */
 GF_CHECKED gf_status gf_vector_cast(gf_ctx *ctx, const gf_vector *vector, size_t rows, gf_type from,
                                     gf_type to, gf_arena *scratch, gf_vector *out);

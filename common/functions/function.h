@@ -12,7 +12,8 @@ typedef enum {
     GF_WHOLE,           /* one result a row, from the whole column: gathered to one worker */
 } gf_shape;
 
-/* What the optimizer may know of a function; it never looks at names. */
+/* What the optimizer may know of a function; it never looks at names. The arguments of a comparison have one
+ * type, except that int64 and uint64 may meet. */
 typedef enum {
     GF_ROLE_NONE,
     GF_ROLE_AND,
@@ -32,9 +33,20 @@ typedef enum {
 
 enum {
     GF_SEES_NULLS = 1, /* otherwise a null argument gives null, or is skipped by a reduction */
-    GF_ORDER_SENSITIVE =
-        2, /* a reduction to which the stage planner adds each row's ordinal as a last argument */
+    /* A reduction to which the stage planner adds each row's ordinal as a last argument. */
+    GF_ORDER_SENSITIVE = 2,
+    GF_TAKES_SCALARS = 4, /* see gf_argument_is_scalar */
 };
+
+/* Which rows reach each argument. The others cannot fail in it, and if there are only others the kernel
+ * gets zeros in its place. */
+typedef enum {
+    GF_REACH_ALL,
+    GF_REACH_UNTIL_FALSE,
+    GF_REACH_UNTIL_TRUE,
+    GF_REACH_UNTIL_VALID,
+    GF_REACH_BRANCHES, /* condition, value, ..., otherwise */
+} gf_reach;
 
 #define GF_VARIADIC SIZE_MAX
 
@@ -57,8 +69,9 @@ typedef struct {
     /* The result's validity. It starts as the arguments' combined (NULL with GF_SEES_NULLS); a kernel
      * changes it by pointing it at other bytes. */
     const uint8_t *valid;
-    const uint8_t
-        *needed; /* rows whose result someone uses, or NULL for all; only valid, needed rows may fail */
+    /* Rows whose result someone uses, or NULL for all. Only valid, needed rows may fail. */
+    const uint8_t *needed;
+    const void *prepared; /* what `prepare` made */
     gf_arena *scratch;
 } gf_kernel_call;
 
@@ -74,12 +87,15 @@ struct gf_function {
     gf_shape shape;
     gf_role role;
     unsigned flags;
+    gf_reach reach;
     gf_status (*bind)(gf_ctx *ctx, gf_binding *binding);
     /* Whether some values make this bound call fail. NULL means never. */
     bool (*can_fail)(const gf_expr *call);
     /* Picked once per plan: a kernel for elementwise and whole-column shapes, a reducer for the others. */
     gf_kernel (*kernel)(const gf_expr *call, gf_cpu cpu);
     const gf_reducer *(*reducer)(const gf_expr *call);
+    /* Optional: works out, once, what the kernel needs from literal arguments. */
+    gf_status (*prepare)(gf_ctx *ctx, const gf_expr *call, gf_arena *arena, const void **out);
 };
 
 /* A file's functions. */
@@ -96,6 +112,14 @@ const gf_function *gf_function_at(size_t index);
 static inline bool gf_function_reduces(const gf_function *function)
 {
     return function->shape == GF_REDUCTION || function->shape == GF_SELECTION;
+}
+
+/* Whether the kernel gets a single row for this argument, in place of a repeated literal. */
+static inline bool gf_argument_is_scalar(const gf_expr *call, size_t index)
+{
+    const gf_expr *arg = call->args[index];
+    return (call->function->flags & GF_TAKES_SCALARS) && index > 0 && arg->kind == GF_EXPR_LITERAL &&
+           !arg->value.is_null;
 }
 
 /* GF_INVALID, saying that the function does not take arguments of these types. */

@@ -1,0 +1,161 @@
+/* Values as text, in the forms that DuckDB prints. Each writer returns the end of what it wrote. */
+#include <math.h>
+
+#include "functions/calendar.h"
+#include "functions/cast.h"
+#include "functions/convert.h"
+#include "functions/float_text.h"
+
+/* Floats whose decimal exponent is in this range are written without one. */
+enum { LOWEST_PLAIN_EXPONENT = -4, HIGHEST_PLAIN_EXPONENT = 15 };
+
+static char *put_text(char *at, const char *text)
+{
+    return mempcpy(at, text, strlen(text));
+}
+
+static char *put_digits(char *at, uint64_t number, size_t min_digits)
+{
+    char digits[20];
+    size_t count = 0;
+    for (; number > 0 || count < min_digits; number /= 10)
+        digits[sizeof digits - ++count] = (char)('0' + number % 10);
+    return mempcpy(at, digits + sizeof digits - count, count);
+}
+
+static uint64_t magnitude(int64_t number)
+{
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static char *put_signed(char *at, int64_t number)
+{
+    return put_digits(put_text(at, number < 0 ? "-" : ""), magnitude(number), 1);
+}
+
+/* Lays out d.ddd x 10^exponent with at least one digit on each side of the point. */
+static char *put_plain(char *at, const char *digits, int count, int exponent)
+{
+    for (int place = GF_MAX(exponent, 0); place >= GF_MIN(exponent - count + 1, -1); place--) {
+        int index = exponent - place;
+        *at++ = (char)(index >= 0 && index < count ? digits[index] : '0');
+        if (place == 0)
+            *at++ = '.';
+    }
+    return at;
+}
+
+static char *put_float(char *at, double number, bool single)
+{
+    if (isnan(number))
+        return put_text(at, "nan");
+    at = put_text(at, signbit(number) ? "-" : "");
+    if (isinf(number))
+        return put_text(at, "inf");
+
+    char text[GF_SCIENTIFIC_BYTES], digits[GF_SCIENTIFIC_BYTES];
+    size_t length = gf_float_to_scientific(fabs(number), single, text), mark = 0;
+    int count = 0, exponent = 0;
+    for (; text[mark] != 'e'; mark++)
+        if (text[mark] != '.')
+            digits[count++] = text[mark];
+    for (size_t i = mark + 2; i < length; i++)
+        exponent = exponent * 10 + (text[i] - '0');
+    exponent = text[mark + 1] == '-' ? -exponent : exponent;
+    if (exponent < LOWEST_PLAIN_EXPONENT || exponent > HIGHEST_PLAIN_EXPONENT)
+        return mempcpy(at, text, length);
+    return put_plain(at, digits, count, exponent);
+}
+
+static char *put_date(char *at, int64_t days)
+{
+    gf_date date = gf_date_from_days(days);
+    at = put_digits(at, (uint64_t)(date.year > 0 ? date.year : 1 - date.year), 4);
+    at = put_digits(put_text(at, "-"), (uint64_t)date.month, 2);
+    at = put_digits(put_text(at, "-"), (uint64_t)date.day, 2);
+    return date.year > 0 ? at : put_text(at, " (BC)");
+}
+
+static char *put_clock(char *at, int64_t ticks, gf_unit unit)
+{
+    uint64_t per_second = (uint64_t)gf_unit_per_second(unit);
+    uint64_t seconds = magnitude(ticks) / per_second, fraction = magnitude(ticks) % per_second;
+    at = put_digits(put_text(at, ticks < 0 ? "-" : ""), seconds / 3600, 2);
+    at = put_digits(put_text(at, ":"), seconds / 60 % 60, 2);
+    at = put_digits(put_text(at, ":"), seconds % 60, 2);
+    if (fraction == 0)
+        return at;
+    at = put_digits(put_text(at, "."), fraction * (1000000000 / per_second), 9);
+    while (at[-1] == '0')
+        at--;
+    return at;
+}
+
+/* One with a zone is shown in UTC, and says so. */
+static char *put_timestamp(char *at, int64_t ticks, gf_type type)
+{
+    int64_t per_day = gf_ticks_per_day(type.unit);
+    at = put_text(put_date(at, gf_floor_divide(ticks, per_day)), " ");
+    at = put_clock(at, gf_floor_modulo(ticks, per_day), type.unit);
+    return type.zone[0] ? put_text(at, "+00") : at;
+}
+
+static char *put_duration(char *at, int64_t ticks, gf_unit unit)
+{
+    int64_t days = ticks / gf_ticks_per_day(unit), rest = ticks % gf_ticks_per_day(unit);
+    if (days == 0)
+        return put_clock(at, rest, unit);
+    at = put_text(put_signed(at, days), magnitude(days) == 1 ? " day" : " days");
+    return rest == 0 ? at : put_clock(put_text(at, " "), rest, unit);
+}
+
+static char *put_value(char *at, gf_type type, gf_value value)
+{
+    switch (type.id) {
+    case GF_TYPE_BOOL:
+        return put_text(at, value.u ? "true" : "false");
+    case GF_TYPE_FLOAT32:
+    case GF_TYPE_FLOAT64:
+        return put_float(at, value.f, type.id == GF_TYPE_FLOAT32);
+    case GF_TYPE_DATE:
+        return put_date(at, value.i);
+    case GF_TYPE_TIME:
+        return put_clock(at, value.i, type.unit);
+    case GF_TYPE_TIMESTAMP:
+        return put_timestamp(at, value.i, type);
+    case GF_TYPE_DURATION:
+        return put_duration(at, value.i, type.unit);
+    default:
+        return gf_kind_is_signed(gf_type_kind(type)) ? put_signed(at, value.i) : put_digits(at, value.u, 1);
+    }
+}
+
+size_t gf_value_print(gf_type type, gf_value value, char out[GF_PRINTED_BYTES])
+{
+    return (size_t)(put_value(out, type, value) - out);
+}
+
+static gf_status format_binary(gf_ctx *ctx, const gf_string *binary, gf_text *text)
+{
+    static const char hex[] = "0123456789ABCDEF";
+    const uint8_t *bytes = (const uint8_t *)gf_string_data(binary);
+    GF_TRY(gf_text_append(ctx, text, "", 0));
+    for (size_t i = 0; i < binary->length; i++) {
+        uint8_t byte = bytes[i];
+        bool plain = byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"';
+        char escape[] = {'\\', 'x', hex[byte >> 4], hex[byte & 15]};
+        GF_TRY(plain ? gf_text_append(ctx, text, &byte, 1)
+                     : gf_text_append(ctx, text, escape, sizeof escape));
+    }
+    return GF_OK;
+}
+
+gf_status gf_value_format(gf_ctx *ctx, gf_type type, gf_value value, gf_text *text)
+{
+    if (type.id == GF_TYPE_STRING)
+        return gf_text_append(ctx, text, gf_string_data(&value.s), value.s.length);
+    if (type.id == GF_TYPE_BINARY)
+        return format_binary(ctx, &value.s, text);
+    char printed[GF_PRINTED_BYTES];
+    return gf_text_append(ctx, text, printed, gf_value_print(type, value, printed));
+}
