@@ -16,6 +16,7 @@ enum { TAG_FRAME, TAG_GOODBYE };
 enum {
     NAPS_PER_SILENCE = 8,
     SHORTEST_NAP_NS = 40 * GF_NS_PER_US,
+    LONGEST_SENDING_NAP_NS = 250 * GF_NS_PER_US,
     LONGEST_NAP_NS = 10 * GF_NS_PER_MS,
     DEEP_SLEEP_NS = GF_NS_PER_SECOND,
     TIMER_SLACK_NS = 5 * GF_NS_PER_US,
@@ -24,6 +25,7 @@ enum {
 typedef struct {
     sem_t ring;
     atomic_uint_fast64_t announced; /* frames that the host's other ranks have sent here */
+    atomic_bool stuck;              /* in the middle of a frame */
 } doorbell;
 
 typedef struct {
@@ -35,6 +37,7 @@ typedef struct {
 
 typedef struct sending {
     gf_parcel *parcel;
+    const peer *to;
     size_t frames_done;
     struct sending *next;
     gf_mpi_handle requests[];
@@ -64,12 +67,17 @@ struct gf_mpi_link {
     int64_t last_activity_ns;
 };
 
+static void ring(const peer *whom)
+{
+    if (whom->bell)
+        sem_post(&whom->bell->ring);
+}
+
 static void announce(const peer *to, size_t frames)
 {
-    if (to->bell) {
+    if (to->bell)
         atomic_fetch_add(&to->bell->announced, frames);
-        sem_post(&to->bell->ring);
-    }
+    ring(to);
 }
 
 static void destroy_sending(void *object)
@@ -100,6 +108,7 @@ static gf_status send_message(gf_ctx *ctx, gf_link *base, gf_route route, const 
     if (gf_alloc_object(&unbudgeted, bytes, destroy_sending, &sent) != GF_OK)
         return gf_fail(ctx, GF_NO_MEMORY, "%s", unbudgeted.message);
     sent->parcel = gf_ref(parcel);
+    sent->to = &link->peers[rank];
 
     pthread_mutex_lock(&link->lock);
     for (size_t i = 0; i < parcel->frame_count; i++)
@@ -119,22 +128,28 @@ static gf_status send_message(gf_ctx *ctx, gf_link *base, gf_route route, const 
     return GF_OK;
 }
 
-/* With the lock held. Returns whether any are left. */
+/* With the lock held. Returns whether any are left.
+ *
+ * Where one rank may not read another's memory, MPI moves a frame in small pieces, and only while both are
+ * inside it. So the two take turns: the receiver rings when it is stuck, and the sender rings back. */
 static bool finish_sends(gf_mpi_link *link)
 {
-    for (sending **slot = &link->sendings; *slot;)
-        if (is_sent(link->mpi, *slot))
-            gf_replace(slot, (*slot)->next);
-        else
-            slot = &(*slot)->next;
+    for (sending **slot = &link->sendings; *slot;) {
+        sending *sent = *slot;
+        if (is_sent(link->mpi, sent)) {
+            gf_replace(slot, sent->next);
+            continue;
+        }
+        if (sent->to->bell && atomic_exchange(&sent->to->bell->stuck, false))
+            ring(sent->to);
+        slot = &sent->next;
+    }
     return link->sendings != NULL;
 }
 
-static void nap(gf_mpi_link *link, bool must_poll)
+static void sleep_until_rung(gf_mpi_link *link, int64_t longest_ns)
 {
-    int64_t length = (gf_monotonic_ns() - link->last_activity_ns) / NAPS_PER_SILENCE;
-    length = GF_MAX(SHORTEST_NAP_NS, GF_MIN(length, LONGEST_NAP_NS));
-    struct timespec deadline = gf_deadline_after(must_poll ? length : DEEP_SLEEP_NS);
+    struct timespec deadline = gf_deadline_after(longest_ns);
     if (sem_clockwait(&link->bell->ring, CLOCK_MONOTONIC, &deadline) != 0)
         return;
     while (sem_trywait(&link->bell->ring) == 0)
@@ -142,13 +157,25 @@ static void nap(gf_mpi_link *link, bool must_poll)
     link->last_activity_ns = gf_monotonic_ns();
 }
 
+static int64_t nap_length(const gf_mpi_link *link, bool is_sending)
+{
+    if (!is_sending && link->all_within_reach && link->bell->announced <= link->announced_seen)
+        return DEEP_SLEEP_NS;
+    int64_t length = (gf_monotonic_ns() - link->last_activity_ns) / NAPS_PER_SILENCE;
+    int64_t longest = is_sending ? LONGEST_SENDING_NAP_NS : LONGEST_NAP_NS;
+    return GF_MAX(SHORTEST_NAP_NS, GF_MIN(length, longest));
+}
+
 static void receive_into(gf_mpi_link *link, gf_mpi_frame frame, void *room)
 {
     pthread_mutex_lock(&link->lock);
     gf_mpi_handle request = link->mpi->receive(frame, room);
     while (!link->mpi->is_done(&request)) {
+        finish_sends(link);
         pthread_mutex_unlock(&link->lock);
-        nap(link, true);
+        link->bell->stuck = true;
+        ring(&link->peers[frame.rank]);
+        sleep_until_rung(link, SHORTEST_NAP_NS);
         pthread_mutex_lock(&link->lock);
     }
     pthread_mutex_unlock(&link->lock);
@@ -203,7 +230,7 @@ static void *receive_frames(void *argument)
         else if (leaving && !unsent && link->goodbyes_seen == link->size - 1)
             return NULL;
         else
-            nap(link, unsent || !link->all_within_reach || link->bell->announced > link->announced_seen);
+            sleep_until_rung(link, nap_length(link, unsent));
     }
 }
 
@@ -250,6 +277,7 @@ static gf_status meet_peers(gf_ctx *ctx, gf_mpi_link *link, gf_mpi_world *world,
     link->bell = bells[link->rank] ? bells[link->rank] : &link->private_bell;
     sem_init(&link->bell->ring, true, 0);
     atomic_init(&link->bell->announced, 0);
+    atomic_init(&link->bell->stuck, false);
     link->mpi->barrier(); /* nobody rings a bell before it is set up */
     return GF_OK;
 }
