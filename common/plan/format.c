@@ -8,7 +8,7 @@
 #include "plan/plan.h"
 #include "plan/source.h"
 
-enum { MAX_EXPR_BYTES = 400, MAX_LISTED_ITEMS = 24 };
+enum { MAX_EXPR_BYTES = 400, MAX_QUOTED_BYTES = 256, MAX_LISTED_ITEMS = 24 };
 
 typedef struct {
     gf_text *text;
@@ -34,7 +34,7 @@ static gf_status elide(gf_ctx *ctx, gf_text *text, size_t end)
 /* Control characters are escaped, so that a node stays on one line and cannot drive a terminal. */
 static gf_status put_quoted(gf_ctx *ctx, gf_text *text, char quote, const char *bytes, size_t length)
 {
-    size_t end = text->length + MAX_EXPR_BYTES;
+    size_t end = text->length + MAX_QUOTED_BYTES;
     GF_TRY(gf_text_append(ctx, text, &quote, 1));
     for (size_t i = 0; i < length && text->length <= end; i++) {
         unsigned char byte = (unsigned char)bytes[i];
@@ -52,7 +52,7 @@ static gf_status put_name(gf_ctx *ctx, gf_text *text, const char *name)
     size_t length = strlen(name);
     size_t plain = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
     bool starts_with_letter = name[0] > '9';
-    if (plain == length && starts_with_letter && length <= MAX_EXPR_BYTES)
+    if (plain == length && starts_with_letter && length <= MAX_QUOTED_BYTES)
         return put(ctx, text, name);
     return put_quoted(ctx, text, '"', name, length);
 }

@@ -44,7 +44,7 @@ TEST(long_text_is_cut_between_characters)
         accents = TEXT("%s\xc3\xa9", accents);
     const char *cut = format(string(accents));
     assert_in_range(strlen(cut), 100, 500);
-    assert_string_equal(cut + strlen(cut) - 5, "\xc3\xa9...");
+    assert_string_equal(cut + strlen(cut) - 6, "\xc3\xa9...'");
 }
 
 TEST(a_scan_names_its_files_and_its_first_columns)
