@@ -23,3 +23,6 @@ foreach(script ${python_tests})
 endforeach()
 
 add_subdirectory(api)
+
+add_executable(query_runner query_runner.c)
+target_link_libraries(query_runner PRIVATE gf_client)

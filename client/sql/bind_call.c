@@ -124,7 +124,7 @@ static gf_status apply_distinct(gf_binder *binder, call *aggregate)
         aggregate->function = gf_function_find("count_distinct");
     else if (strcmp(name, "min") != 0 && strcmp(name, "max") != 0)
         return gf_binder_fail(binder, aggregate->at, GF_UNSUPPORTED,
-                              "DISTINCT is supported only in count, min and max");
+                              "DISTINCT is not supported in %s, only in count, min and max", name);
     return GF_OK;
 }
 

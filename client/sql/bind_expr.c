@@ -152,9 +152,10 @@ static gf_status translate_node(const translation *task, const gf_ast_expr *node
         return gf_binder_literal(binder, node->type, node->value, false, out);
     case GF_AST_INTERVAL:
         if (has_months(node))
-            return gf_binder_fail(binder, node->at, GF_UNSUPPORTED,
-                                  "an interval of months or years can only be added to or subtracted from a "
-                                  "date or timestamp");
+            return gf_binder_fail(
+                binder, node->at, GF_UNSUPPORTED,
+                "an interval of months or years is not supported here; it can be added to or "
+                "subtracted from a date or timestamp");
         return make_duration(binder, node, out);
     default:
         return translate_compound(task, node, out);

@@ -61,9 +61,6 @@ enum { READS_LEFT = 1, READS_RIGHT = 2, READS_ELSEWHERE = 4 };
 
 static unsigned sides_read(const pairing *pair, const gf_expr *expr)
 {
-    /* Such a call needs the joined rows, whichever columns it names. */
-    if (expr->has_whole_column_calls)
-        return READS_ELSEWHERE;
     if (expr->kind == GF_EXPR_COLUMN) {
         if (gf_schema_find(pair->left->schema, expr->name) != GF_NOT_FOUND)
             return READS_LEFT;
