@@ -10,15 +10,16 @@ QUERIES = {
     "totals": """SELECT payment_type, sum(total_amount) FROM {trips} WHERE passenger_count > 0
         GROUP BY 1 ORDER BY 2 DESC""",
     "changing_columns": """SELECT VendorID, store_and_fwd_flag, count(*), count(ehail_fee),
-        count(cbd_congestion_fee), avg(RatecodeID), max(PULocationID) FROM {trips} GROUP BY ALL ORDER BY 1, 2""",
+        count(cbd_congestion_fee), avg(RatecodeID), max(PULocationID)
+        FROM {trips} GROUP BY ALL ORDER BY 1, 2""",
     "durations": """SELECT date_trunc('month', lpep_pickup_datetime) AS month, median(fare_amount) AS fare,
         avg(epoch(lpep_dropoff_datetime - lpep_pickup_datetime)) AS seconds FROM {trips}
         WHERE total_amount IS NOT NULL AND RatecodeID IS NOT NULL GROUP BY 1 ORDER BY 1""",
     "zones": """SELECT DOLocationID, payment_type, avg(total_amount), stddev(tip_amount),
         count(DISTINCT PULocationID) FROM {trips} GROUP BY 1, 2 ORDER BY 1, 2""",
     "join": """SELECT t.PULocationID, count(*) AS dearer FROM {trips} t
-        JOIN (SELECT PULocationID, median(fare_amount) AS usual FROM {trips} GROUP BY 1) z USING (PULocationID)
-        WHERE fare_amount > 2 * usual GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20""",
+        JOIN (SELECT PULocationID, median(fare_amount) AS usual FROM {trips} GROUP BY 1) z
+        USING (PULocationID) WHERE fare_amount > 2 * usual GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20""",
     "every_column": "SELECT * FROM {trips} WHERE trip_distance > 15 ORDER BY ALL",
 }
 

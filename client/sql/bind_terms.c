@@ -14,11 +14,20 @@ static gf_status add_term(gf_binder *binder, gf_sql_select *select, gf_sql_term 
     return gf_binder_add(binder, &select->terms, added);
 }
 
-/* An unqualified name excludes that column of every table. */
-static bool excludes(const gf_ast_expr *exclusion, const gf_sql_column *column)
+typedef int (*name_comparison)(const char *a, const char *b);
+
+/* An unqualified name excludes that column of every table. Gives whether any went. */
+static bool exclude(const gf_ast_expr *exclusion, name_comparison compare, gf_sql_list *columns)
 {
-    return !strcasecmp(exclusion->name, column->name) &&
-           (!exclusion->table || !strcasecmp(exclusion->table, column->table));
+    size_t count = columns->count;
+    columns->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        gf_sql_column *column = columns->items[i];
+        if (compare(exclusion->name, column->name) != 0 ||
+            (exclusion->table && strcasecmp(exclusion->table, column->table) != 0))
+            columns->items[columns->count++] = column;
+    }
+    return columns->count < count;
 }
 
 static gf_status list_star_columns(gf_binder *binder, const gf_sql_scope *scope, const gf_ast_expr *star,
@@ -35,24 +44,15 @@ static gf_status list_star_columns(gf_binder *binder, const gf_sql_scope *scope,
                        : gf_binder_fail(binder, star->at, GF_INVALID, "* needs a FROM clause with columns");
 }
 
-static gf_status apply_exclusion(gf_binder *binder, const gf_ast_expr *exclusion, gf_sql_list *columns)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < columns->count; i++)
-        if (!excludes(exclusion, columns->items[i]))
-            columns->items[kept++] = columns->items[i];
-    if (kept == columns->count)
-        return gf_scope_unknown(binder, &(gf_sql_scope){.columns = *columns}, exclusion);
-    columns->count = kept;
-    return GF_OK;
-}
-
 static gf_status expand_star(gf_binder *binder, gf_sql_select *select, const gf_ast_expr *star)
 {
     gf_sql_list columns = {0};
     GF_TRY(list_star_columns(binder, &select->scope, star, &columns));
-    for (size_t i = 0; i < star->args.count; i++)
-        GF_TRY(apply_exclusion(binder, star->args.items[i], &columns));
+    for (size_t i = 0; i < star->args.count; i++) {
+        const gf_ast_expr *exclusion = star->args.items[i];
+        if (!exclude(exclusion, strcmp, &columns) && !exclude(exclusion, strcasecmp, &columns))
+            return gf_scope_unknown(binder, &(gf_sql_scope){.columns = columns}, exclusion);
+    }
     for (size_t i = 0; i < columns.count; i++) {
         const gf_sql_column *column = columns.items[i];
         gf_sql_term term = {.at = star->at, .name = column->name};
@@ -127,20 +127,23 @@ static size_t find_equal_term(const gf_sql_select *select, const gf_expr *expr)
     return GF_NOT_FOUND;
 }
 
-/* In ORDER BY a name alone means a result column before an input column: an alias, or else the only output
- * of that name. */
-static size_t find_named_output(const gf_sql_select *select, const char *name)
+/* In ORDER BY a name alone means a result column before an input column: the latest alias, or else the only
+ * output of that name. */
+static size_t find_named_output(const gf_sql_select *select, const char *name, name_comparison compare)
 {
-    const gf_sql_term *found = gf_scope_find_alias(&select->scope, name);
-    for (size_t i = 0; i < select->output_count && !(found && found->aliased); i++) {
+    size_t found = GF_NOT_FOUND;
+    bool ambiguous = false;
+    for (size_t i = select->output_count; i-- > 0;) {
         const gf_sql_term *term = select->terms.items[i];
-        if (strcasecmp(term->name, name) != 0)
+        if (compare(term->name, name) != 0)
             continue;
-        if (found && !gf_expr_equal(found->expr, term->expr))
-            return GF_NOT_FOUND;
-        found = term;
+        if (term->aliased)
+            return i;
+        if (found != GF_NOT_FOUND)
+            ambiguous |= !gf_expr_equal(((const gf_sql_term *)select->terms.items[found])->expr, term->expr);
+        found = i;
     }
-    return found ? find_equal_term(select, found->expr) : GF_NOT_FOUND;
+    return ambiguous ? GF_NOT_FOUND : found;
 }
 
 static gf_status bind_sort_key(gf_binder *binder, gf_sql_select *select, const gf_ast_item *item, size_t *out)
@@ -150,8 +153,11 @@ static gf_status bind_sort_key(gf_binder *binder, gf_sql_select *select, const g
         return gf_binder_fail(binder, node->at, GF_INVALID,
                               "ORDER BY a string sorts nothing; a name takes double quotes");
     GF_TRY(gf_bind_position(binder, select, node, out));
-    if (node->kind == GF_AST_COLUMN && !node->table)
-        *out = find_named_output(select, node->name);
+    if (node->kind == GF_AST_COLUMN && !node->table) {
+        *out = find_named_output(select, node->name, strcmp);
+        if (*out == GF_NOT_FOUND)
+            *out = find_named_output(select, node->name, strcasecmp);
+    }
     if (*out != GF_NOT_FOUND)
         return GF_OK;
 

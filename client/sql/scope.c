@@ -44,7 +44,7 @@ gf_status gf_scope_find_column(gf_binder *binder, gf_sql_list columns, const gf_
                                gf_sql_column **out)
 {
     name_match match = match_name(columns, node);
-    if (match.rival)
+    if (match.column && match.rival)
         return refuse_ambiguous(binder, node, match);
     *out = match.column;
     return GF_OK;
@@ -95,7 +95,7 @@ gf_status gf_scope_resolve(gf_binder *binder, const gf_sql_scope *scope, const g
     }
     const gf_sql_term *alias = node->table ? NULL : gf_scope_find_alias(scope, node->name);
     if (!alias)
-        return match.rival ? refuse_ambiguous(binder, node, match) : gf_scope_unknown(binder, scope, node);
+        return match.column ? refuse_ambiguous(binder, node, match) : gf_scope_unknown(binder, scope, node);
     *out = alias->expr;
     return GF_OK;
 }

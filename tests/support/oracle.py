@@ -55,7 +55,6 @@ def difference(data, expected, ordered):
         actual, expected = actual.sort_by(keys), expected.sort_by(keys)
     for name in expected.column_names:
         if not columns_match(actual[name], expected[name]):
-            return (
-                f"column {name} is\n{actual[name].to_pylist()[:20]}, not\n{expected[name].to_pylist()[:20]}"
-            )
+            found, wanted = actual[name][:20].to_pylist(), expected[name][:20].to_pylist()
+            return f"column {name} differs; it starts\n{found}, and should start\n{wanted}"
     return None
