@@ -25,4 +25,4 @@ endforeach()
 add_subdirectory(api)
 
 add_executable(query_runner query_runner.c)
-target_link_libraries(query_runner PRIVATE gf_client)
+target_link_libraries(query_runner PRIVATE gridframe)
