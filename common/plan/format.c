@@ -4,7 +4,7 @@
 
 #include "functions/cast.h"
 #include "functions/function.h"
-#include "plan/memo.h"
+#include "functions/memo.h"
 #include "plan/plan.h"
 #include "plan/source.h"
 
@@ -289,10 +289,11 @@ static gf_status put_tree(gf_ctx *ctx, const gf_plan *plan, int level, gf_memo *
 {
     GF_TRY(gf_text_printf(ctx, text, "%*s", 2 * level, ""));
     GF_TRY(gf_plan_format_node(ctx, plan, text));
-    if (plan->input_count > 0 && gf_memo_find(seen, plan))
+    if (plan->input_count > 0 && gf_memo_get(seen, (uintptr_t)plan))
         return put(ctx, text, " (inputs as above)\n");
     GF_TRY(put(ctx, text, "\n"));
-    GF_TRY(gf_memo_put(ctx, seen, plan, (gf_memo_value){0}));
+    if (plan->input_count > 0)
+        GF_TRY(gf_memo_put(ctx, seen, (uintptr_t)plan, (void *)plan));
     for (size_t i = 0; i < plan->input_count; i++)
         GF_TRY(put_tree(ctx, plan->inputs[i], level + 1, seen, text));
     return GF_OK;
@@ -300,6 +301,6 @@ static gf_status put_tree(gf_ctx *ctx, const gf_plan *plan, int level, gf_memo *
 
 gf_status gf_plan_format(gf_ctx *ctx, const gf_plan *plan, gf_text *text)
 {
-    GF_AUTO_MEMO gf_memo seen = {0};
+    __attribute__((cleanup(gf_memo_free))) gf_memo seen = {0};
     return put_tree(ctx, plan, 0, &seen, text);
 }

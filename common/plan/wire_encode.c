@@ -1,12 +1,12 @@
 /* Flattens a plan into arrays in which every entry follows those that it refers to. */
 #include "functions/function.h"
-#include "plan/memo.h"
+#include "functions/memo.h"
 #include "plan/wire.h"
 
 typedef struct {
     gf_arena *arena;
     Gf__Plan *wire;
-    gf_memo positions; /* of the expressions and nodes already in `wire` */
+    gf_memo numbers; /* of the expressions and nodes already in `wire`, counting from 1 */
 } plan_encoder;
 
 /* Makes room for one more pointer in a repeated field, whose capacity is implied by its count. */
@@ -32,10 +32,14 @@ static gf_status copy_name(gf_ctx *ctx, gf_arena *arena, const char *name, char 
 
 static bool recall(const plan_encoder *encoder, const void *object, uint32_t *position)
 {
-    const gf_memo_value *known = gf_memo_find(&encoder->positions, object);
-    if (known)
-        *position = (uint32_t)known->index;
-    return known != NULL;
+    uintptr_t number = (uintptr_t)gf_memo_get(&encoder->numbers, (uintptr_t)object);
+    *position = (uint32_t)(number - 1);
+    return number > 0;
+}
+
+static gf_status remember(gf_ctx *ctx, plan_encoder *encoder, const void *object, uint32_t position)
+{
+    return gf_memo_put(ctx, &encoder->numbers, (uintptr_t)object, (void *)((uintptr_t)position + 1));
 }
 
 /* A plan has few distinct types, however many columns it has, so they are simply searched. */
@@ -95,7 +99,7 @@ static gf_status encode_expr(gf_ctx *ctx, plan_encoder *encoder, const gf_expr *
     GF_TRY(make_room(ctx, encoder->arena, &plan->exprs, plan->n_exprs));
     *position = (uint32_t)plan->n_exprs;
     plan->exprs[plan->n_exprs++] = wire;
-    return gf_memo_put(ctx, &encoder->positions, expr, (gf_memo_value){.index = *position});
+    return remember(ctx, encoder, expr, *position);
 }
 
 static gf_status encode_names(gf_ctx *ctx, gf_arena *arena, const gf_schema *schema, Gf__PlanNode *wire)
@@ -159,7 +163,7 @@ static gf_status encode_node(gf_ctx *ctx, plan_encoder *encoder, const gf_plan *
     GF_TRY(make_room(ctx, encoder->arena, &plan->nodes, plan->n_nodes));
     *position = (uint32_t)plan->n_nodes;
     plan->nodes[plan->n_nodes++] = wire;
-    return gf_memo_put(ctx, &encoder->positions, node, (gf_memo_value){.index = *position});
+    return remember(ctx, encoder, node, *position);
 }
 
 gf_status gf_plan_encode(gf_ctx *ctx, const gf_plan *plan, gf_arena *arena, Gf__Plan **out)
@@ -169,7 +173,7 @@ gf_status gf_plan_encode(gf_ctx *ctx, const gf_plan *plan, gf_arena *arena, Gf__
     *encoder.wire = (Gf__Plan)GF__PLAN__INIT;
     uint32_t root = 0;
     gf_status status = encode_node(ctx, &encoder, plan, &root);
-    gf_memo_free(&encoder.positions);
+    gf_memo_free(&encoder.numbers);
     GF_TRY(status);
     *out = encoder.wire;
     return GF_OK;

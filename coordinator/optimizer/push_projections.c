@@ -53,14 +53,12 @@ static gf_status reads_of_input(gf_rewriter *rewriter, const gf_plan *node, cons
 
 static gf_status demand_on(column_pruner *pruner, const gf_plan *node, shared_demand **out)
 {
-    const gf_memo_value *known = gf_memo_find(&pruner->demands, node);
-    if (known) {
-        *out = known->pointer;
+    *out = gf_memo_get(&pruner->demands, (uintptr_t)node);
+    if (*out)
         return GF_OK;
-    }
     GF_TRY(GF_SCRATCH(pruner->rewriter, out, 1));
     GF_TRY(GF_SCRATCH(pruner->rewriter, &(*out)->reads, node->schema->width));
-    return gf_memo_put(pruner->rewriter->ctx, &pruner->demands, node, (gf_memo_value){.pointer = *out});
+    return gf_memo_put(pruner->rewriter->ctx, &pruner->demands, (uintptr_t)node, *out);
 }
 
 /* Goes below a shared node only once its last user has been heard. */

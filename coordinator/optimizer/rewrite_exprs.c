@@ -7,6 +7,9 @@ typedef struct {
     gf_memo rewritten; /* calls and what they became */
 } expr_walk;
 
+/* Stands for NULL in a memo, which cannot hold that. */
+static const gf_expr given_up;
+
 static gf_status rewrite_expr(expr_walk *walk, gf_expr *expr, gf_expr **out);
 
 /* `*out` is the call itself if no argument changed. */
@@ -37,15 +40,16 @@ static gf_status rewrite_expr(expr_walk *walk, gf_expr *expr, gf_expr **out)
 {
     if (expr->kind != GF_EXPR_CALL)
         return walk->step(walk->rewriter, walk->state, expr, out);
-    const gf_memo_value *known = gf_memo_find(&walk->rewritten, expr);
+    gf_expr *known = gf_memo_get(&walk->rewritten, (uintptr_t)expr);
     if (known) {
-        *out = known->pointer;
+        *out = known == &given_up ? NULL : known;
         return GF_OK;
     }
     GF_TRY(rewrite_arguments(walk, expr, out));
     if (*out)
         GF_TRY(walk->step(walk->rewriter, walk->state, *out, out));
-    return gf_memo_put(walk->rewriter->ctx, &walk->rewritten, expr, (gf_memo_value){.pointer = *out});
+    return gf_memo_put(walk->rewriter->ctx, &walk->rewritten, (uintptr_t)expr,
+                       *out ? *out : (void *)&given_up);
 }
 
 gf_status gf_rewrite_exprs(gf_rewriter *rewriter, gf_expr_step step, void *state, gf_expr *const *exprs,
@@ -110,13 +114,11 @@ gf_status gf_count_reads(gf_rewriter *rewriter, const gf_schema *schema, gf_expr
 
 gf_status gf_find_equal(gf_rewriter *rewriter, gf_memo *seen, gf_expr *expr, gf_expr **out)
 {
-    /* The hash stands in for an address. It is made odd to keep it from being NULL, and unequal expressions
-     * with one hash move on to the next odd number. */
-    for (uintptr_t key = expr->hash | 1;; key += 2) {
-        const gf_memo_value *known = gf_memo_find(seen, (void *)key);
-        *out = known ? known->pointer : NULL;
-        if (!known)
-            return gf_memo_put(rewriter->ctx, seen, (void *)key, (gf_memo_value){.pointer = expr});
+    /* Unequal expressions with one hash take the keys that follow it. */
+    for (uint64_t key = expr->hash;; key++) {
+        *out = gf_memo_get(seen, key);
+        if (!*out)
+            return gf_memo_put(rewriter->ctx, seen, key, expr);
         if (gf_expr_equal(*out, expr))
             return GF_OK;
     }

@@ -43,15 +43,13 @@ gf_status gf_node_with(gf_rewriter *rewriter, gf_plan *node, gf_plan *const *inp
 
 static bool recall(const gf_rewriter *rewriter, const gf_plan *node, gf_plan **out)
 {
-    const gf_memo_value *known = gf_memo_find(&rewriter->rewritten, node);
-    if (known)
-        *out = known->pointer;
-    return known != NULL;
+    *out = gf_memo_get(&rewriter->rewritten, (uintptr_t)node);
+    return *out != NULL;
 }
 
 static gf_status remember(gf_rewriter *rewriter, const gf_plan *node, gf_plan *result)
 {
-    return gf_memo_put(rewriter->ctx, &rewriter->rewritten, node, (gf_memo_value){.pointer = result});
+    return gf_memo_put(rewriter->ctx, &rewriter->rewritten, (uintptr_t)node, result);
 }
 
 gf_status gf_rewrite_once(gf_rewriter *rewriter, gf_rule rule, gf_plan *node, gf_plan **out)
@@ -94,14 +92,17 @@ static bool holds_its_rows(const gf_plan *node)
 
 gf_status gf_count_uses(gf_rewriter *rewriter, const gf_plan *plan)
 {
-    gf_memo_value *uses = gf_memo_find(&rewriter->uses, plan);
+    size_t *uses = gf_memo_get(&rewriter->uses, (uintptr_t)plan);
     if (uses) {
-        uses->index++;
+        ++*uses;
         rewriter->has_shared_nodes = true;
         return GF_OK;
     }
-    if (holds_its_rows(plan))
-        GF_TRY(gf_memo_put(rewriter->ctx, &rewriter->uses, plan, (gf_memo_value){.index = 1}));
+    if (holds_its_rows(plan)) {
+        GF_TRY(GF_SCRATCH(rewriter, &uses, 1));
+        *uses = 1;
+        GF_TRY(gf_memo_put(rewriter->ctx, &rewriter->uses, (uintptr_t)plan, uses));
+    }
     for (size_t i = 0; i < plan->input_count; i++)
         GF_TRY(gf_count_uses(rewriter, plan->inputs[i]));
     return GF_OK;
@@ -109,6 +110,6 @@ gf_status gf_count_uses(gf_rewriter *rewriter, const gf_plan *plan)
 
 size_t gf_use_count(const gf_rewriter *rewriter, const gf_plan *node)
 {
-    const gf_memo_value *uses = gf_memo_find(&rewriter->uses, node);
-    return uses ? uses->index : 1;
+    const size_t *uses = gf_memo_get(&rewriter->uses, (uintptr_t)node);
+    return uses ? *uses : 1;
 }

@@ -6,7 +6,7 @@
 
 #include "base/arena.h"
 #include "functions/function.h"
-#include "plan/memo.h"
+#include "functions/memo.h"
 #include "plan/plan.h"
 
 /* Lasts for one run of one rule. */

@@ -5,14 +5,14 @@
 static gf_status find_originals(gf_rewriter *rewriter, const gf_plan *aggregate, size_t *originals,
                                 size_t *distinct_count)
 {
-    GF_AUTO_MEMO gf_memo seen = {0};
-    GF_AUTO_MEMO gf_memo positions = {0};
+    __attribute__((cleanup(gf_memo_free))) gf_memo seen = {0};
+    __attribute__((cleanup(gf_memo_free))) gf_memo positions = {0};
     for (size_t i = 0; i < aggregate->expr_count; i++) {
         gf_expr *earlier = NULL;
         GF_TRY(gf_find_equal(rewriter, &seen, aggregate->exprs[i], &earlier));
-        originals[i] = earlier ? gf_memo_find(&positions, earlier)->index : i;
+        originals[i] = earlier ? *(size_t *)gf_memo_get(&positions, (uintptr_t)earlier) : i;
         if (!earlier)
-            GF_TRY(gf_memo_put(rewriter->ctx, &positions, aggregate->exprs[i], (gf_memo_value){.index = i}));
+            GF_TRY(gf_memo_put(rewriter->ctx, &positions, (uintptr_t)aggregate->exprs[i], &originals[i]));
     }
     *distinct_count = positions.count;
     return GF_OK;

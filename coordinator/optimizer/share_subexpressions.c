@@ -16,7 +16,7 @@ static gf_status share_in_node(gf_rewriter *rewriter, gf_plan *node, gf_plan **o
     *out = node;
     if (node->input_count == 0) /* a source's predicate is never evaluated */
         return GF_OK;
-    GF_AUTO_MEMO gf_memo seen = {0};
+    __attribute__((cleanup(gf_memo_free))) gf_memo seen = {0};
     gf_expr **exprs = NULL;
     GF_TRY(gf_rewrite_exprs(rewriter, share_expr, &seen, node->exprs, node->expr_count, &exprs));
     return gf_node_with(rewriter, node, node->inputs, exprs, out);
