@@ -63,7 +63,7 @@ static const operator_rule operators[] = {
     {"NOT IN", "is_in", LEVEL_MATCH, TAKES_LIST, true},
     {"LIKE", "like", LEVEL_MATCH},
     {"NOT LIKE", "like", LEVEL_MATCH, TAKES_OPERAND, true},
-    {"||", "concat", LEVEL_CONCAT},
+    {"||", "concat_strict", LEVEL_CONCAT},
     {"+", "add", LEVEL_ADD},
     {"-", "subtract", LEVEL_ADD},
     {"*", "multiply", LEVEL_MULTIPLY},

@@ -363,6 +363,14 @@ static const gf_function functions[] = {
      .flags = GF_SEES_NULLS,
      .bind = bind_concat,
      .kernel = concat_kernel},
+    {.name = "concat_strict",
+     .summary = "The arguments as text, joined; null if either is.",
+     .symbol = "||",
+     .min_args = 2,
+     .max_args = 2,
+     .shape = GF_ELEMENTWISE,
+     .bind = bind_concat,
+     .kernel = concat_kernel},
 };
 
 const gf_function_family gf_string_functions = {functions, GF_COUNT(functions)};
