@@ -17,5 +17,4 @@ if(MPI_C_FOUND)
         PREFIX ""
         OUTPUT_NAME mpi
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gridframe)
-    install(TARGETS gf_mpi_module LIBRARY DESTINATION lib/gridframe)
 endif()

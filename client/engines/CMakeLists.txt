@@ -4,4 +4,7 @@ target_link_libraries(gf_worker_program PRIVATE gf_client)
 set_target_properties(gf_worker_program PROPERTIES
     OUTPUT_NAME worker
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gridframe)
-install(TARGETS gf_worker_program RUNTIME DESTINATION lib/gridframe)
+
+if(TARGET gf_mpi_module)
+    add_dependencies(gridframe gf_mpi_module)
+endif()
