@@ -26,3 +26,11 @@ void gf_batch_begin(gf_batch *batch, size_t rows)
     batch->generation++;
     gf_arena_reset(batch->scratch);
 }
+
+gf_status gf_batch_load(gf_ctx *ctx, gf_batch *batch, size_t count)
+{
+    gf_vector loaded;
+    for (size_t i = 0; i < count; i++)
+        GF_TRY(gf_batch_column(ctx, batch, i, &loaded));
+    return GF_OK;
+}

@@ -37,3 +37,6 @@ GF_CHECKED static inline gf_status gf_batch_column(gf_ctx *ctx, gf_batch *batch,
     *out = batch->columns[column];
     return GF_OK;
 }
+
+/* Loads the first `count` columns into batch->columns. */
+GF_CHECKED gf_status gf_batch_load(gf_ctx *ctx, gf_batch *batch, size_t count);

@@ -1,0 +1,203 @@
+/* Reductions that add: counts, sums and means. */
+#include <math.h>
+
+#include "functions/reducer.h"
+
+#define UNROLLED _Pragma("GCC unroll 4")
+
+static gf_status finish_count(gf_ctx *ctx, const gf_finish_call *call)
+{
+    (void)ctx;
+    memcpy(call->result, call->counts, call->rows * sizeof *call->counts);
+    memset(call->valid, 1, call->rows);
+    return GF_OK;
+}
+
+static gf_status bind_count(gf_ctx *ctx, gf_binding *binding)
+{
+    (void)ctx;
+    binding->type = GF_TYPE(INT64);
+    return GF_OK;
+}
+
+static const gf_reducer *count_reducer(const gf_expr *call)
+{
+    (void)call;
+    static const gf_reducer reducer = {.finish = finish_count};
+    return &reducer;
+}
+
+/* An integer total is `low + wraps * 2^64`, so only a final total that does not fit is an error. */
+enum { LOW, WRAPS };
+
+#define ADD_INTEGERS(T) \
+    do { \
+        const T *values = call->inputs[0].data; \
+        UNROLLED for (size_t i = 0; i < rows; i++) \
+        { \
+            int64_t *total = &GF_STATE(int64_t, low, slots[i]), sum; \
+            if (__builtin_expect(__builtin_add_overflow(*total, values[i], &sum), 0)) \
+                GF_STATE(int64_t, wraps, slots[i]) += values[i] > 0 ? 1 : -1; \
+            *total = sum; \
+        } \
+    } while (0)
+
+static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
+{
+    (void)ctx;
+    const gf_state_field low = call->fields[LOW], wraps = call->fields[WRAPS];
+    const uint32_t *slots = call->slots;
+    const size_t rows = call->rows;
+    if (call->inputs[0].kind == GF_I32)
+        ADD_INTEGERS(int32_t);
+    else if (call->inputs[0].kind == GF_I64)
+        ADD_INTEGERS(int64_t);
+    else
+        ADD_INTEGERS(uint64_t);
+    return GF_OK;
+}
+
+static gf_status merge_integers(gf_ctx *ctx, const gf_fold_call *call)
+{
+    const int64_t *wraps = call->inputs[WRAPS].data;
+    for (size_t i = 0; i < call->rows; i++)
+        if (wraps[i] != 0)
+            GF_STATE(int64_t, call->fields[WRAPS], call->slots[i]) += wraps[i];
+    return add_integers(ctx, call);
+}
+
+static __int128 integer_total(const gf_finish_call *call, size_t slot)
+{
+    return GF_STATE(int64_t, call->fields[WRAPS], slot) * ((__int128)1 << 64) +
+           GF_STATE(int64_t, call->fields[LOW], slot);
+}
+
+static gf_status finish_integer_sum(gf_ctx *ctx, const gf_finish_call *call)
+{
+    bool is_unsigned = call->expr->type.id == GF_TYPE_UINT64;
+    for (size_t i = 0; i < call->rows; i++) {
+        __int128 total = integer_total(call, i);
+        if (is_unsigned ? total != (uint64_t)total : total != (int64_t)total)
+            return gf_fail(ctx, GF_COMPUTE,
+                           "integer overflow: a sum does not fit in %s; cast its argument to a float",
+                           gf_type_name(call->expr->type).text);
+        ((uint64_t *)call->result)[i] = (uint64_t)total;
+    }
+    return GF_OK;
+}
+
+static gf_status finish_integer_mean(gf_ctx *ctx, const gf_finish_call *call)
+{
+    (void)ctx;
+    bool is_temporal = call->expr->type.id != GF_TYPE_FLOAT64;
+    for (size_t i = 0; i < call->rows; i++) {
+        __int128 total = integer_total(call, i);
+        int64_t count = (int64_t)GF_MAX(call->counts[i], 1);
+        if (is_temporal)
+            ((int64_t *)call->result)[i] = (int64_t)((total + (total < 0 ? -count : count) / 2) / count);
+        else
+            ((double *)call->result)[i] =
+                (total == (int64_t)total ? (double)(int64_t)total : (double)total) / (double)count;
+    }
+    return GF_OK;
+}
+
+static gf_status add_floats(gf_ctx *ctx, const gf_fold_call *call)
+{
+    (void)ctx;
+    const gf_state_field total = call->fields[0];
+    const uint32_t *slots = call->slots;
+    const double *values = call->inputs[0].data;
+    const size_t rows = call->rows;
+    UNROLLED for (size_t i = 0; i < rows; i++) GF_STATE(double, total, slots[i]) += values[i];
+    return GF_OK;
+}
+
+static gf_status finish_float_sum(gf_ctx *ctx, const gf_finish_call *call)
+{
+    (void)ctx;
+    for (size_t i = 0; i < call->rows; i++)
+        ((double *)call->result)[i] = GF_STATE(double, call->fields[0], i);
+    return GF_OK;
+}
+
+static gf_status finish_float_mean(gf_ctx *ctx, const gf_finish_call *call)
+{
+    (void)ctx;
+    for (size_t i = 0; i < call->rows; i++)
+        ((double *)call->result)[i] = GF_STATE(double, call->fields[0], i) / (double)call->counts[i];
+    return GF_OK;
+}
+
+static gf_status bind_sum(gf_ctx *ctx, gf_binding *binding)
+{
+    gf_type *argument = &binding->arg_types[0];
+    if (gf_type_is_float(*argument))
+        *argument = GF_TYPE(FLOAT64);
+    else if (argument->id == GF_TYPE_UINT32)
+        *argument = GF_TYPE(INT64);
+    else if (argument->id < GF_TYPE_UINT64 && argument->id != GF_TYPE_INT64)
+        *argument = GF_TYPE(INT32);
+    else if (!gf_type_is_integer(*argument) && argument->id != GF_TYPE_DURATION)
+        return gf_binding_refuse(ctx, binding);
+    binding->type = argument->id == GF_TYPE_INT32 ? GF_TYPE(INT64) : *argument;
+    return GF_OK;
+}
+
+static gf_status bind_mean(gf_ctx *ctx, gf_binding *binding)
+{
+    gf_type *argument = &binding->arg_types[0];
+    if (argument->id == GF_TYPE_DATE)
+        *argument = GF_TEMPORAL(TIMESTAMP, MICRO);
+    if (argument->unit == GF_UNIT_NONE)
+        GF_TRY(bind_sum(ctx, binding));
+    binding->type = argument->unit == GF_UNIT_NONE ? GF_TYPE(FLOAT64) : *argument;
+    return GF_OK;
+}
+
+static bool sum_can_fail(const gf_expr *call)
+{
+    return !gf_type_is_float(call->type);
+}
+
+static const gf_reducer *sum_reducer(const gf_expr *call)
+{
+    static const gf_reducer floats = {1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_sum};
+    static const gf_reducer integers = {
+        2, {GF_FIELD_WORD, GF_FIELD_RARE}, add_integers, merge_integers, finish_integer_sum};
+    return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
+}
+
+static const gf_reducer *mean_reducer(const gf_expr *call)
+{
+    static const gf_reducer floats = {1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_mean};
+    static const gf_reducer integers = {
+        2, {GF_FIELD_WORD, GF_FIELD_RARE}, add_integers, merge_integers, finish_integer_mean};
+    return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
+}
+
+static const gf_function functions[] = {
+    {.name = "count",
+     .summary = "The number of rows, or of values that are not null.",
+     .max_args = 1,
+     .shape = GF_REDUCTION,
+     .bind = bind_count,
+     .reducer = count_reducer},
+    {.name = "sum",
+     .summary = "The total; null if there are no values.",
+     .min_args = 1,
+     .max_args = 1,
+     .shape = GF_REDUCTION,
+     .bind = bind_sum,
+     .can_fail = sum_can_fail,
+     .reducer = sum_reducer},
+    {.name = "mean",
+     .summary = "The arithmetic mean.",
+     .min_args = 1,
+     .max_args = 1,
+     .shape = GF_REDUCTION,
+     .bind = bind_mean,
+     .reducer = mean_reducer},
+};
+
+const gf_function_family gf_sum_functions = {functions, GF_COUNT(functions)};

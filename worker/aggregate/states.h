@@ -1,0 +1,24 @@
+/* The states of every reduction but selections, for groups numbered from zero. */
+#pragma once
+
+#include "aggregate/layout.h"
+#include "column/batch.h"
+
+typedef struct gf_states gf_states;
+
+/* The layout must outlive it. */
+GF_CHECKED gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layout, gf_states **out);
+/* Makes room for this many groups. */
+GF_CHECKED gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups);
+
+/* Adds each input row to its group. */
+GF_CHECKED gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *groups);
+/* Merges each state row into its group. */
+GF_CHECKED gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups);
+
+/* Must come between the last update and the first of the two calls below. */
+GF_CHECKED gf_status gf_states_settle(gf_ctx *ctx, gf_states *states);
+/* One field of the groups from `first` on. */
+GF_CHECKED gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first, size_t count, gf_arena *scratch, gf_vector *out);
+/* One reduction's results for the groups from `first` on. */
+GF_CHECKED gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduction *reduction, size_t first, size_t count, gf_arena *scratch, gf_vector *out);

@@ -1,0 +1,17 @@
+/* A directly indexed cache in front of a key table.
+ *
+ * Where the keys are dictionary codes or integers of a small range, together they index an array of key
+ * numbers, and only a combination's first row is hashed. The array adapts to the values that it sees and
+ * trusts no statistics; other keys go straight to the table. One thread at a time. */
+#pragma once
+
+#include "keys/key_table.h"
+
+typedef struct gf_key_index gf_key_index;
+
+/* With `inserts`, unseen keys are added to the table; without, they get GF_NO_KEY. */
+GF_CHECKED gf_status gf_key_index_new(gf_ctx *ctx, gf_key_table *table, bool inserts, gf_key_index **out);
+GF_CHECKED gf_status gf_key_index_look_up(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys,
+                                          size_t rows, gf_arena *scratch, uint32_t *ids);
+/* Whether the last batch was indexed directly. */
+bool gf_key_index_is_direct(const gf_key_index *index);

@@ -1,0 +1,114 @@
+/* Sorts a task's rows. With a limit it is a top-k: the rank of the worst row kept so far turns later rows
+ * away by their first key alone, before their other columns are decoded. */
+#include "keys/sort.h"
+#include "operators/operators.h"
+#include "pipeline/feeder.h"
+#include "pipeline/projection.h"
+
+/* Rows that tie with the cutoff keep coming, so a top-k that turns few away is trimmed less often. */
+enum { MIN_SPARE_ROWS = 16, MAX_SPARE_ROWS = 1 << 14 };
+
+typedef struct {
+    gf_operator base;
+    const gf_plan *node;
+    gf_projection *keys;        /* of arriving rows */
+    gf_projection *held_keys;
+    gf_block_builder *held;
+    gf_feeder *feeder;
+    uint64_t cutoff; /* stays from task to task: a row that this thread has seen beaten is out for good */
+    size_t spare_rows;
+} sorter;
+
+static void destroy_sorter(void *object)
+{
+    sorter *self = object;
+    gf_unref(self->keys);
+    gf_unref(self->held_keys);
+    gf_unref(self->held);
+    gf_unref(self->feeder);
+}
+
+static gf_status lower_cutoff(gf_ctx *ctx, sorter *self, uint32_t worst_row)
+{
+    gf_vector worst = gf_vector_skip(&self->held_keys->all[0], worst_row);
+    const uint64_t *rank = NULL;
+    GF_TRY(gf_sort_ranks(ctx, &worst, self->node->orders[0], 1, self->held_keys->output->scratch, &rank));
+    self->spare_rows = *rank < self->cutoff ? MIN_SPARE_ROWS : GF_MIN(2 * self->spare_rows, MAX_SPARE_ROWS);
+    self->cutoff = GF_MIN(self->cutoff, *rank);
+    return GF_OK;
+}
+
+/* Empties `held` into its first `limit` rows in order. */
+static gf_status take_sorted(gf_ctx *ctx, sorter *self, gf_block **out)
+{
+    const gf_plan *node = self->node;
+    GF_AUTO gf_block *block = NULL;
+    GF_AUTO uint32_t *order = NULL;
+    gf_batch *everything = NULL;
+    GF_TRY(gf_block_builder_finish(ctx, self->held, &block));
+    GF_TRY(gf_feeder_view(ctx, self->feeder, block, 0, block->rows, &everything));
+    GF_TRY(gf_projection_load(ctx, self->held_keys, everything));
+    GF_TRY(gf_sort_rows(ctx, self->held_keys->all, node->orders, node->key_count, block->rows, &order));
+    if (node->limit <= block->rows)
+        GF_TRY(lower_cutoff(ctx, self, order[node->limit - 1]));
+    return gf_block_take(ctx, block, order, GF_MIN(block->rows, node->limit), out);
+}
+
+GF_INLINE void mark_contenders(const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask)
+{
+    for (size_t i = 0; i < rows; i++)
+        mask[i] = ranks[i] <= cutoff;
+}
+GF_PER_CPU(void, mark_contenders, (const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask), (ranks, cutoff, rows, mask))
+
+static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
+{
+    sorter *self = (sorter *)base;
+    if (self->node->limit == 0)
+        return GF_OK;
+    gf_batch *keys = gf_projection_apply(self->keys, batch);
+    const uint64_t *ranks = NULL;
+    GF_TRY(gf_batch_load(ctx, keys, 1));
+    GF_TRY(gf_sort_ranks(ctx, keys->columns, self->node->orders[0], batch->rows, keys->scratch, &ranks));
+    uint8_t mask[GF_BATCH_ROWS];
+    uint32_t picks[GF_BATCH_ROWS + GF_SLACK_BYTES];
+    GF_PICK(ctx->cpu, mark_contenders)(ranks, self->cutoff, batch->rows, mask);
+    GF_TRY(gf_block_builder_append(ctx, self->held, batch, picks, gf_mask_select(ctx->cpu, mask, batch->rows, picks)));
+    if (self->held->rows / 2 < self->node->limit || self->held->rows - self->node->limit < self->spare_rows)
+        return GF_OK;
+    GF_AUTO gf_block *best = NULL;
+    GF_TRY(take_sorted(ctx, self, &best));
+    return gf_block_builder_append_block(ctx, self->held, best, 0, best->rows);
+}
+
+static gf_status push_all(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
+{
+    sorter *self = (sorter *)base;
+    gf_block_builder_expect(self->held, base->task->expected_rows);
+    return gf_block_builder_append(ctx, self->held, batch, NULL, batch->rows);
+}
+
+static gf_status release_rows(gf_ctx *ctx, gf_operator *base)
+{
+    sorter *self = (sorter *)base;
+    if (self->held->rows == 0)
+        return GF_OK;
+    GF_AUTO gf_block *sorted = NULL;
+    GF_TRY(take_sorted(ctx, self, &sorted));
+    base->task->expected_rows = sorted->rows;
+    return gf_feeder_push(ctx, self->feeder, sorted, 0, sorted->rows, base->next);
+}
+
+gf_status gf_sort_new(gf_ctx *ctx, const gf_plan *node, gf_operator **out)
+{
+    GF_AUTO sorter *self = NULL;
+    GF_TRY(GF_NEW(ctx, &self, destroy_sorter));
+    *self = (sorter){{.push = node->limit == GF_NO_LIMIT ? push_all : push_top, .end_task = release_rows}, node,
+                     .cutoff = UINT64_MAX, .spare_rows = MIN_SPARE_ROWS};
+    GF_TRY(gf_projection_new(ctx, node->schema, node->exprs, 1, &self->keys));
+    GF_TRY(gf_projection_new(ctx, node->schema, node->exprs, node->key_count, &self->held_keys));
+    GF_TRY(gf_block_builder_new(ctx, node->schema, &self->held));
+    GF_TRY(gf_feeder_new(ctx, &self->feeder));
+    *out = &GF_MOVE(self)->base;
+    return GF_OK;
+}

@@ -1,0 +1,9 @@
+/* Gives a string column one dictionary across all of a worker's blocks, so that grouping and joining work
+ * on codes, and carry what they learn of them from block to block. */
+#pragma once
+
+#include "store/store.h"
+
+/* For a share that nobody reads yet. A column with too many distinct values is left as it is.
+ * Different columns may be done at once. */
+GF_CHECKED gf_status gf_share_unify_dictionary(gf_ctx *ctx, gf_share *share, size_t column);
