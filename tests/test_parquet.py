@@ -82,15 +82,16 @@ def write_files(folder, *tables):
     return folder / "part*.parquet"
 
 
+VERSION_1, VERSION_2 = {"data_page_version": "1.0"}, {"data_page_version": "2.0"}
 LAYOUTS = {
-    "defaults": {},
-    "plain": {"use_dictionary": False, "compression": "none"},
-    "version 2": {"data_page_version": "2.0", "compression": "zstd", "write_page_checksum": True},
-    "version 2, plain": {"data_page_version": "2.0", "use_dictionary": False, "compression": "gzip"},
-    "tiny pages": {"data_page_size": 1, "write_batch_size": 37, "compression": "gzip"},
-    "tiny plain pages": {"data_page_size": 1, "write_batch_size": 11, "use_dictionary": False},
-    "dictionary, then plain": {"dictionary_pagesize_limit": 3000, "write_batch_size": 333, "data_page_size": 9000},
-    "small groups": {"row_group_size": 700, "write_statistics": False},
+    "version 1": VERSION_1 | {"compression": "snappy"},
+    "plain": VERSION_1 | {"use_dictionary": False, "compression": "none"},
+    "version 2": VERSION_2 | {"compression": "zstd", "write_page_checksum": True},
+    "version 2, plain": VERSION_2 | {"use_dictionary": False, "compression": "gzip"},
+    "tiny pages": VERSION_1 | {"data_page_size": 1, "write_batch_size": 37, "compression": "gzip"},
+    "tiny plain pages": VERSION_2 | {"data_page_size": 1, "write_batch_size": 11, "use_dictionary": False},
+    "dictionary, then plain": VERSION_1 | {"dictionary_pagesize_limit": 3000, "write_batch_size": 333},
+    "small groups": VERSION_2 | {"row_group_size": 700, "write_statistics": False},
 }
 
 
@@ -276,7 +277,7 @@ def test_damage_never_crashes(tmp_path, layout):
 
 # What the error must name, for the public files that use something that the reader lacks.
 UNSUPPORTED = {
-    "brotli_page_v1": "list",
+    "brotli_page_v1": "BROTLI",
     "byte_array_decimal": "decimal",
     "byte_stream_split_extended.gzip": "decimal",
     "datapage_v2.snappy": "list",

@@ -123,48 +123,74 @@ gf_status gf_scan_seek(gf_ctx *ctx, gf_scan *scan, const gf_file_range *range)
     return status == GF_OK ? GF_OK : gf_fail_within(ctx, status, "cannot read '%s'", range->path);
 }
 
+/* What the predicate may ask about the row group that is being entered. */
 typedef struct {
     gf_ctx *ctx;
-    gf_scan *scan;
+    const gf_scan *scan;
     uint64_t rows;
+    bool reads_dictionaries;
+    gf_status status;
 } group_statistics;
 
-/* Bounds from the footer leave NaN out, so they give a float column no maximum. Its dictionary does. */
-static void bound_by_dictionary(gf_ctx *ctx, gf_parquet_column_reader *reader, gf_statistics *statistics)
+static gf_status describe_column(const group_statistics *group, size_t index, gf_statistics *out)
 {
+    const gf_scan *scan = group->scan;
+    const scan_column *column = &scan->columns[index];
+    *out = (gf_statistics){.min.is_null = true, .max.is_null = true, .rows = group->rows};
+    if (!column->stored) {
+        out->null_count = (int64_t)group->rows;
+        return GF_OK;
+    }
+    gf_type type = scan->node->schema->fields[index].type;
+    const gf_parquet_chunk *chunk = &scan->chunks[column->stored->leaf];
+    GF_TRY(gf_parquet_chunk_bounds(group->ctx, column->stored, chunk, type, scan->batch->scratch, out));
+    if (!group->reads_dictionaries || !out->max.is_null || !gf_type_is_float(type) || !chunk->is_all_coded)
+        return GF_OK;
+
+    /* The footer leaves NaN out, so it gives a float column no maximum. The dictionary does. */
     const gf_column *dictionary = NULL;
     gf_statistics entries;
-    /* Pruning is optional. If the column is read, its errors show then. */
-    if (gf_parquet_column_reader_dictionary(ctx, reader, &dictionary) == GF_OK &&
-        gf_column_statistics(ctx, dictionary, &entries) == GF_OK)
-        statistics->max = entries.max;
+    GF_TRY(gf_parquet_column_reader_dictionary(group->ctx, column->reader, &dictionary));
+    GF_TRY(gf_column_statistics(group->ctx, dictionary, &entries));
+    out->max = entries.max;
+    return GF_OK;
 }
 
 static bool look_up_statistics(void *source, const char *name, gf_type type, gf_statistics *out)
 {
-    const group_statistics *group = source;
-    const gf_scan *scan = group->scan;
-    size_t index = gf_schema_find(scan->node->schema, name);
-    if (index == GF_NOT_FOUND || !gf_type_equal(type, scan->node->schema->fields[index].type) ||
+    group_statistics *group = source;
+    const gf_schema *schema = group->scan->node->schema;
+    size_t index = gf_schema_find(schema, name);
+    if (group->status != GF_OK || index == GF_NOT_FOUND || !gf_type_equal(type, schema->fields[index].type) ||
         !gf_type_has_storage(type))
         return false;
+    gf_status status = describe_column(group, index, out);
+    /* Any other error only rules out pruning. It shows if the column is read. */
+    if (status == GF_NO_MEMORY)
+        group->status = status;
+    return status == GF_OK;
+}
 
-    *out = (gf_statistics){.min.is_null = true, .max.is_null = true, .rows = group->rows};
-    const scan_column *column = &scan->columns[index];
-    if (!column->stored) {
-        out->null_count = (int64_t)group->rows;
-        return true;
-    }
-    const gf_parquet_chunk *chunk = &scan->chunks[column->stored->leaf];
-    gf_parquet_chunk_bounds(group->ctx, column->stored, chunk, type, scan->batch->scratch, out);
-    if (out->max.is_null && gf_type_is_float(type) && chunk->is_all_coded)
-        bound_by_dictionary(group->ctx, column->reader, out);
-    return true;
+/* Tries the footer alone first, which costs no reading. */
+static gf_status prune_group(gf_ctx *ctx, gf_scan *scan, size_t group)
+{
+    scan->group_may_match = true;
+    if (scan->node->expr_count == 0)
+        return GF_OK;
+    const gf_expr *predicate = scan->node->exprs[0];
+    group_statistics statistics = {ctx, scan, scan->footer->groups[group].rows};
+    gf_batch_begin(scan->batch, 0); /* frees the scratch that the last group's bounds took */
+    scan->group_may_match = gf_predicate_may_match(predicate, look_up_statistics, &statistics);
+    statistics.reads_dictionaries = true;
+    if (scan->group_may_match)
+        scan->group_may_match = gf_predicate_may_match(predicate, look_up_statistics, &statistics);
+    return statistics.status;
 }
 
 static gf_status enter_group(gf_ctx *ctx, gf_scan *scan, size_t group)
 {
     scan->group = NO_GROUP;
+    GF_TRY(gf_ctx_check(ctx));
     GF_TRY(gf_parquet_footer_chunks(ctx, scan->footer, group, scan->chunks));
     for (size_t i = 0; i < scan->node->schema->width; i++) {
         const scan_column *column = &scan->columns[i];
@@ -172,10 +198,7 @@ static gf_status enter_group(gf_ctx *ctx, gf_scan *scan, size_t group)
             gf_parquet_column_reader_start(column->reader, scan->file, column->stored,
                                            &scan->chunks[column->stored->leaf]);
     }
-    gf_batch_begin(scan->batch, 0); /* frees the scratch that the last group's bounds took */
-    group_statistics statistics = {ctx, scan, scan->footer->groups[group].rows};
-    scan->group_may_match = scan->node->expr_count == 0 ||
-                            gf_predicate_may_match(scan->node->exprs[0], look_up_statistics, &statistics);
+    GF_TRY(prune_group(ctx, scan, group));
     scan->group = group;
     return GF_OK;
 }

@@ -24,26 +24,23 @@ static gf_bytes trusted_bound(const gf_parquet_column *column, gf_bytes bound, g
     return column->has_known_order ? bound : (gf_bytes){0};
 }
 
-static gf_value decode_bound(gf_ctx *ctx, const gf_parquet_column *column, gf_bytes bound, gf_type type,
-                             gf_arena *scratch)
+static gf_status decode_bound(gf_ctx *ctx, const gf_parquet_column *column, gf_bytes bound, gf_type type,
+                              gf_arena *scratch, gf_value *out)
 {
     gf_vector vector = {.kind = gf_type_kind(column->type)};
-    if (!bound.data)
-        return unknown;
-    /* Not validated: a bound may be cut short in the middle of a character. */
-    if (vector.kind == GF_STR)
-        return gf_type_kind(type) == GF_STR ? (gf_value){.s = gf_string_of(bound.data, bound.length)}
-                                            : unknown;
-
+    *out = unknown;
+    if (!bound.data || (vector.kind != GF_STR && bound.length != GF_MAX(column->value_bytes, 1)))
+        return GF_OK;
+    if (vector.kind == GF_STR) { /* not validated: a bound may be cut short in the middle of a character */
+        *out = (gf_value){.s = gf_string_of(bound.data, bound.length)};
+        return GF_OK;
+    }
     gf_parquet_plain plain = gf_parquet_plain_open(column, bound);
-    if (bound.length != GF_MAX(column->value_bytes, 1) ||
-        gf_parquet_plain_read(ctx, &plain, 1, scratch, &vector.data) != GF_OK)
-        return unknown;
-    /* Widening keeps the order. */
-    if (!gf_type_equal(column->type, type) &&
-        gf_vector_cast(ctx, &vector, 1, column->type, type, scratch, &vector) != GF_OK)
-        return unknown;
-    return gf_vector_value(&vector, 0);
+    GF_TRY(gf_parquet_plain_read(ctx, &plain, 1, scratch, &vector.data));
+    if (!gf_type_equal(column->type, type)) /* widening keeps the order */
+        GF_TRY(gf_vector_cast(ctx, &vector, 1, column->type, type, scratch, &vector));
+    *out = gf_vector_value(&vector, 0);
+    return GF_OK;
 }
 
 static bool is_nan(const gf_value *value)
@@ -51,14 +48,14 @@ static bool is_nan(const gf_value *value)
     return !value->is_null && isnan(value->f);
 }
 
-void gf_parquet_chunk_bounds(gf_ctx *ctx, const gf_parquet_column *column, const gf_parquet_chunk *chunk,
+gf_status gf_parquet_chunk_bounds(gf_ctx *ctx, const gf_parquet_column *column, const gf_parquet_chunk *chunk,
                              gf_type type, gf_arena *scratch, gf_statistics *out)
 {
     out->null_count = chunk->null_count <= chunk->values ? chunk->null_count : -1;
     if (!column->is_optional)
         out->null_count = 0;
-    out->min = decode_bound(ctx, column, trusted_bound(column, chunk->min, chunk->signed_min), type, scratch);
-    out->max = decode_bound(ctx, column, trusted_bound(column, chunk->max, chunk->signed_max), type, scratch);
+    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->min, chunk->signed_min), type, scratch, &out->min));
+    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->max, chunk->signed_max), type, scratch, &out->max));
 
     bool is_float = gf_type_is_float(column->type);
     /* Old writers let a NaN into their comparisons, after which neither bound means anything. */
@@ -70,4 +67,5 @@ void gf_parquet_chunk_bounds(gf_ctx *ctx, const gf_parquet_column *column, const
     /* Parquet's bounds leave NaN out, while gridframe orders it above every number. */
     if (is_float && chunk->nan_count != 0)
         out->max = unknown;
+    return GF_OK;
 }
