@@ -14,13 +14,20 @@ import pytest
 from support import run_cli, shared_path
 
 INTEGERS = [pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64()]
-INSTANTS = [pa.timestamp("us"), pa.timestamp("ns", "UTC"), pa.timestamp("ms", "Europe/Paris"), pa.duration("us")]
+INSTANTS = [
+    pa.timestamp("us"),
+    pa.timestamp("ns", "UTC"),
+    pa.timestamp("ms", "Europe/Paris"),
+    pa.duration("us"),
+]
 
 
 def random_arrays(generator, rows):
     for kind in INTEGERS:
         dtype = np.dtype(str(kind))
-        yield pa.array(generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, rows, dtype, endpoint=True))
+        yield pa.array(
+            generator.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, rows, dtype, endpoint=True)
+        )
     for kind in INSTANTS:
         yield pa.array(generator.integers(-(10**12), 10**12, rows)).cast(kind)
     yield pa.array(generator.normal(size=rows))
@@ -125,7 +132,9 @@ def test_output_statistics_are_exact(tmp_path):
     table = every_type(3000)
     pq.write_table(table, tmp_path / "in.parquet")
     copy(tmp_path / "in.parquet", tmp_path)
-    ours, theirs = (pq.read_metadata(tmp_path / name).row_group(0) for name in ("result.out.parquet", "in.parquet"))
+    ours, theirs = (
+        pq.read_metadata(tmp_path / name).row_group(0) for name in ("result.out.parquet", "in.parquet")
+    )
     for column in range(1, table.num_columns):
         found, expected = ours.column(column).statistics, theirs.column(column).statistics
         assert (found.min_raw, found.max_raw) == (expected.min_raw, expected.max_raw)
@@ -147,7 +156,11 @@ def as_gridframe_types(table):
     def convert(kind):
         if pa.types.is_fixed_size_binary(kind) or pa.types.is_large_binary(kind):
             return pa.binary()
-        return {pa.large_string(): pa.string(), pa.float16(): pa.float32(), pa.duration("s"): pa.duration("ms")}.get(kind, kind)
+        return {
+            pa.large_string(): pa.string(),
+            pa.float16(): pa.float32(),
+            pa.duration("s"): pa.duration("ms"),
+        }.get(kind, kind)
 
     return table.cast(pa.schema([(field.name, convert(field.type)) for field in table.schema]))
 
@@ -155,12 +168,16 @@ def as_gridframe_types(table):
 def test_types_that_are_converted(tmp_path):
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
     rows = len(halves)
-    table = pa.table({
-        "half": halves,
-        "fixed": pa.array([None if n % 9 == 0 else n.to_bytes(14, "big") for n in range(rows)], pa.binary(14)),
-        "seconds": pa.array(range(-5, rows - 5), pa.duration("s")),
-        "int96": pa.array(range(-(10**16), 10**18, 10**12 + 1)[:rows], pa.timestamp("us")),
-    })
+    table = pa.table(
+        {
+            "half": halves,
+            "fixed": pa.array(
+                [None if n % 9 == 0 else n.to_bytes(14, "big") for n in range(rows)], pa.binary(14)
+            ),
+            "seconds": pa.array(range(-5, rows - 5), pa.duration("s")),
+            "int96": pa.array(range(-(10**16), 10**18, 10**12 + 1)[:rows], pa.timestamp("us")),
+        }
+    )
     pq.write_table(table, tmp_path / "in.parquet", use_deprecated_int96_timestamps=True)
     assert_same(copy(tmp_path / "in.parquet", tmp_path), as_gridframe_types(table))
 
@@ -168,22 +185,35 @@ def test_types_that_are_converted(tmp_path):
 @pytest.mark.parametrize("use_dictionary", [True, False])
 @pytest.mark.parametrize(
     "condition",
-    ["f > 900", "f < 10", "f = 'NaN'::DOUBLE", "u > 9223372036854776000", "s >= 'é'", "i IS NULL", "i < -400"],
+    [
+        "f > 900",
+        "f < 10",
+        "f = 'NaN'::DOUBLE",
+        "u > 9223372036854776000",
+        "s >= 'é'",
+        "i IS NULL",
+        "i < -400",
+    ],
 )
 def test_pruning_never_loses_rows(tmp_path, condition, use_dictionary):
-    table = pa.table({
-        "n": range(1000),
-        "f": [float("nan") if n == 250 else float(n) for n in range(1000)],
-        "u": pa.array([2**63 - 550 + n for n in range(1000)], pa.uint64()),
-        "s": ["é" if n == 420 else f"{n:04}" for n in range(1000)],
-        "i": pa.array([None if n == 777 else n - 500 for n in range(1000)], pa.int16()),
-    })
+    table = pa.table(
+        {
+            "n": range(1000),
+            "f": [float("nan") if n == 250 else float(n) for n in range(1000)],
+            "u": pa.array([2**63 - 550 + n for n in range(1000)], pa.uint64()),
+            "s": ["é" if n == 420 else f"{n:04}" for n in range(1000)],
+            "i": pa.array([None if n == 777 else n - 500 for n in range(1000)], pa.int16()),
+        }
+    )
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=100, use_dictionary=use_dictionary)
     connection = duckdb.connect()
     connection.from_arrow(table).create("t")
     expected = [n for (n,) in connection.sql(f"SELECT n FROM t WHERE {condition} ORDER BY n").fetchall()]
     assert expected
-    assert query(f"SELECT n FROM '{tmp_path}/in.parquet' WHERE {condition}", tmp_path)["n"].to_pylist() == expected
+    assert (
+        query(f"SELECT n FROM '{tmp_path}/in.parquet' WHERE {condition}", tmp_path)["n"].to_pylist()
+        == expected
+    )
 
 
 def test_files_are_unified_by_name(tmp_path):
@@ -192,12 +222,14 @@ def test_files_are_unified_by_name(tmp_path):
         {"Fee": pa.array([1, None], pa.int32()), "at": [datetime.date(2020, 1, 2), None], "gone": ["a", "b"]},
         {"at": [datetime.datetime(2021, 3, 4, 5)], "fee": [2.5], "gone": pa.nulls(1), "new": [True]},
     )
-    expected = pa.table({
-        "Fee": [1.0, None, 2.5],
-        "at": [datetime.datetime(2020, 1, 2), None, datetime.datetime(2021, 3, 4, 5)],
-        "gone": ["a", "b", None],
-        "new": [None, None, True],
-    })
+    expected = pa.table(
+        {
+            "Fee": [1.0, None, 2.5],
+            "at": [datetime.datetime(2020, 1, 2), None, datetime.datetime(2021, 3, 4, 5)],
+            "gone": ["a", "b", None],
+            "new": [None, None, True],
+        }
+    )
     assert_same(copy(pattern, tmp_path), expected)
 
 
@@ -253,7 +285,12 @@ def test_bad_files_name_themselves_and_the_cause(tmp_path, spoil, cause):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("no.parquet", "no such file"), ("*.parquet", "no file matches"), ("", "folder"), ("**/*.parquet", "uses **")],
+    [
+        ("no.parquet", "no such file"),
+        ("*.parquet", "no file matches"),
+        ("", "folder"),
+        ("**/*.parquet", "uses **"),
+    ],
 )
 def test_bad_paths(tmp_path, name, cause):
     assert cause in error_of(f"SELECT * FROM '{tmp_path / name}'")
@@ -262,7 +299,9 @@ def test_bad_paths(tmp_path, name, cause):
 @pytest.mark.parametrize("layout", ["plain", "version 2", "tiny pages", "dictionary, then plain"])
 def test_damage_never_crashes(tmp_path, layout):
     path = tmp_path / "in.parquet"
-    pq.write_table(every_type(1000), path, **(LAYOUTS[layout] | {"compression": "none", "store_schema": False}))
+    pq.write_table(
+        every_type(1000), path, **(LAYOUTS[layout] | {"compression": "none", "store_schema": False})
+    )
     intact, generator, failures = path.read_bytes(), random.Random(layout), 0
     for _ in range(25):
         damaged = bytearray(intact)

@@ -165,10 +165,24 @@ static void test_spread_puts_values_at_their_rows(void **state)
 static void test_utf8_limits(void **state)
 {
     (void)state;
-    static const char *const valid[] = {"", "plain ASCII text", "\xC2\x80", "\xE0\xA0\x80", "\xED\x9F\xBF",
-                                        "\xEF\xBF\xBF", "\xF0\x90\x80\x80", "eight or more \xF4\x8F\xBF\xBF"};
-    static const char *const invalid[] = {"\x80", "\xC1\xBF", "\xC2", "\xE0\x9F\xBF", "\xED\xA0\x80", "\xE2\x82 ",
-                                          "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80", "\xF5\x80\x80\x80", "1234567\xFF"};
+    static const char *const valid[] = {"",
+                                        "plain ASCII text",
+                                        "\xC2\x80",
+                                        "\xE0\xA0\x80",
+                                        "\xED\x9F\xBF",
+                                        "\xEF\xBF\xBF",
+                                        "\xF0\x90\x80\x80",
+                                        "eight or more \xF4\x8F\xBF\xBF"};
+    static const char *const invalid[] = {"\x80",
+                                          "\xC1\xBF",
+                                          "\xC2",
+                                          "\xE0\x9F\xBF",
+                                          "\xED\xA0\x80",
+                                          "\xE2\x82 ",
+                                          "\xF0\x8F\xBF\xBF",
+                                          "\xF4\x90\x80\x80",
+                                          "\xF5\x80\x80\x80",
+                                          "1234567\xFF"};
     for (size_t i = 0; i < GF_COUNT(valid); i++)
         assert_true(gf_utf8_is_valid(valid[i], strlen(valid[i])));
     for (size_t i = 0; i < GF_COUNT(invalid); i++)

@@ -1,4 +1,5 @@
-/* Writes Parquet files and scans them back: ranges, skipped columns, pruning, damage and failed allocations. */
+/* Writes Parquet files and scans them back: ranges, skipped columns, pruning, damage and failed allocations.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -33,11 +34,27 @@ typedef struct {
 #define AUTO_TABLE __attribute__((cleanup(table_free)))
 
 static const gf_type all_types[] = {
-    {GF_TYPE_NULL}, {GF_TYPE_BOOL}, {GF_TYPE_INT8}, {GF_TYPE_INT16}, {GF_TYPE_INT32}, {GF_TYPE_INT64},
-    {GF_TYPE_UINT8}, {GF_TYPE_UINT16}, {GF_TYPE_UINT32}, {GF_TYPE_UINT64}, {GF_TYPE_FLOAT32}, {GF_TYPE_FLOAT64},
-    {GF_TYPE_STRING}, {GF_TYPE_BINARY}, {GF_TYPE_DATE}, {GF_TYPE_TIME, GF_UNIT_MILLI}, {GF_TYPE_TIME, GF_UNIT_NANO},
-    {GF_TYPE_TIMESTAMP, GF_UNIT_MICRO}, {GF_TYPE_TIMESTAMP, GF_UNIT_NANO, "UTC"},
-    {GF_TYPE_TIMESTAMP, GF_UNIT_MILLI, "Europe/Paris"}, {GF_TYPE_DURATION, GF_UNIT_MICRO},
+    {GF_TYPE_NULL},
+    {GF_TYPE_BOOL},
+    {GF_TYPE_INT8},
+    {GF_TYPE_INT16},
+    {GF_TYPE_INT32},
+    {GF_TYPE_INT64},
+    {GF_TYPE_UINT8},
+    {GF_TYPE_UINT16},
+    {GF_TYPE_UINT32},
+    {GF_TYPE_UINT64},
+    {GF_TYPE_FLOAT32},
+    {GF_TYPE_FLOAT64},
+    {GF_TYPE_STRING},
+    {GF_TYPE_BINARY},
+    {GF_TYPE_DATE},
+    {GF_TYPE_TIME, GF_UNIT_MILLI},
+    {GF_TYPE_TIME, GF_UNIT_NANO},
+    {GF_TYPE_TIMESTAMP, GF_UNIT_MICRO},
+    {GF_TYPE_TIMESTAMP, GF_UNIT_NANO, "UTC"},
+    {GF_TYPE_TIMESTAMP, GF_UNIT_MILLI, "Europe/Paris"},
+    {GF_TYPE_DURATION, GF_UNIT_MICRO},
 };
 
 static void table_free(table *data)
@@ -49,7 +66,8 @@ static void table_free(table *data)
 static int set_up(void **state)
 {
     fixture *test = calloc(1, sizeof *test);
-    *test = (fixture){.ctx = {gf_pool_open((size_t)1 << 30), gf_cpu_detect()}, .folder = "/tmp/gridframe-test-XXXXXX"};
+    *test = (fixture){.ctx = {gf_pool_open((size_t)1 << 30), gf_cpu_detect()},
+                      .folder = "/tmp/gridframe-test-XXXXXX"};
     *state = test;
     if (!mkdtemp(test->folder))
         return -1;
@@ -77,7 +95,8 @@ static uint64_t mix(uint64_t value)
 
 static gf_value value_from(gf_type type, uint64_t bits)
 {
-    static const char text[] = "The five boxing wizards jump quickly, 0123456789 times, past a sphinx of black quartz.";
+    static const char text[] =
+        "The five boxing wizards jump quickly, 0123456789 times, past a sphinx of black quartz.";
     if (gf_type_kind(type) == GF_STR)
         return (gf_value){.s = gf_string_of(text + bits % 40, (bits >> 8) % 40)};
     if (gf_type_is_float(type))
@@ -123,8 +142,9 @@ static table make_table(gf_ctx *ctx, size_t rows)
         char name[32];
         snprintf(name, sizeof name, "c%zu", i);
         OK(gf_schema_add(ctx, data.schema, name, type));
-        data.block->columns[i] = form == 3 ? make_coded_column(ctx, type, rows)
-                                           : make_column(ctx, type, rows, form == 2 ? 20 : UINT64_MAX, form > 0);
+        data.block->columns[i] = form == 3
+                                     ? make_coded_column(ctx, type, rows)
+                                     : make_column(ctx, type, rows, form == 2 ? 20 : UINT64_MAX, form > 0);
     }
     return data;
 }
@@ -136,7 +156,8 @@ static gf_status write_table(gf_ctx *ctx, const char *path, const table *data, s
     for (size_t first = 0; first < data->block->rows; first += group_rows) {
         GF_AUTO gf_block *slice = NULL;
         GF_AUTO_TEXT gf_text group = {0};
-        GF_TRY(gf_block_slice(ctx, data->block, first, GF_MIN(group_rows, data->block->rows - first), &slice));
+        GF_TRY(
+            gf_block_slice(ctx, data->block, first, GF_MIN(group_rows, data->block->rows - first), &slice));
         GF_TRY(gf_parquet_encode_group(ctx, data->schema, slice, &group));
         GF_TRY(gf_parquet_writer_append(ctx, writer, group.data, group.length));
     }
@@ -144,13 +165,15 @@ static gf_status write_table(gf_ctx *ctx, const char *path, const table *data, s
 }
 
 /* `range` is the whole file. */
-static gf_status open_scan(gf_ctx *ctx, const char *path, const gf_expr *prune, gf_scan **scan, gf_file_range *range)
+static gf_status open_scan(gf_ctx *ctx, const char *path, const gf_expr *prune, gf_scan **scan,
+                           gf_file_range *range)
 {
     GF_AUTO gf_listing *listing = NULL;
     GF_AUTO gf_plan *node = NULL;
     GF_TRY(gf_list_files(ctx, NULL, &path, 1, 0, &listing));
     GF_TRY(gf_plan_source(ctx, GF_PLAN_SCAN, listing, listing->schema, prune, &node));
-    *range = (gf_file_range){path, listing->files->bytes, listing->files->modified_ns, 0, listing->files->rows};
+    *range =
+        (gf_file_range){path, listing->files->bytes, listing->files->modified_ns, 0, listing->files->rows};
     return gf_scan_new(ctx, node, scan);
 }
 
@@ -159,7 +182,8 @@ static void expect_rows(const gf_vector *vector, const gf_column *column, size_t
     assert_int_equal(vector->kind, gf_type_kind(column->type));
     for (size_t i = 0; i < rows; i++) {
         gf_value found = gf_vector_value(vector, i), expected = gf_column_value(column, first + i);
-        if (found.is_null != expected.is_null || (!found.is_null && gf_value_compare(vector->kind, &found, &expected) != 0))
+        if (found.is_null != expected.is_null ||
+            (!found.is_null && gf_value_compare(vector->kind, &found, &expected) != 0))
             fail_msg("row %zu of a %s column differs", first + i, gf_type_name(column->type).text);
     }
 }
@@ -186,7 +210,8 @@ static gf_status read_range(gf_ctx *ctx, gf_scan *scan, const gf_file_range *ran
     }
 }
 
-static gf_status read_file(gf_ctx *ctx, const char *path, const gf_expr *prune, const gf_block *expected, uint64_t *rows)
+static gf_status read_file(gf_ctx *ctx, const char *path, const gf_expr *prune, const gf_block *expected,
+                           uint64_t *rows)
 {
     GF_AUTO gf_scan *scan = NULL;
     gf_file_range range;
@@ -340,7 +365,8 @@ static void test_each_allocation_may_fail(void **state)
     OK(gf_schema_new(ctx, &data.schema));
     OK(gf_block_new(ctx, whole.block->rows, GF_COUNT(picks), &data.block));
     for (size_t i = 0; i < GF_COUNT(picks); i++) {
-        OK(gf_schema_add(ctx, data.schema, whole.schema->fields[picks[i]].name, whole.schema->fields[picks[i]].type));
+        OK(gf_schema_add(ctx, data.schema, whole.schema->fields[picks[i]].name,
+                         whole.schema->fields[picks[i]].type));
         data.block->columns[i] = gf_ref(whole.block->columns[picks[i]]);
     }
     size_t live_bytes = gf_pool_live_bytes(ctx->pool);

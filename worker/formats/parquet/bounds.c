@@ -49,13 +49,15 @@ static bool is_nan(const gf_value *value)
 }
 
 gf_status gf_parquet_chunk_bounds(gf_ctx *ctx, const gf_parquet_column *column, const gf_parquet_chunk *chunk,
-                             gf_type type, gf_arena *scratch, gf_statistics *out)
+                                  gf_type type, gf_arena *scratch, gf_statistics *out)
 {
     out->null_count = chunk->null_count <= chunk->values ? chunk->null_count : -1;
     if (!column->is_optional)
         out->null_count = 0;
-    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->min, chunk->signed_min), type, scratch, &out->min));
-    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->max, chunk->signed_max), type, scratch, &out->max));
+    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->min, chunk->signed_min), type, scratch,
+                        &out->min));
+    GF_TRY(decode_bound(ctx, column, trusted_bound(column, chunk->max, chunk->signed_max), type, scratch,
+                        &out->max));
 
     bool is_float = gf_type_is_float(column->type);
     /* Old writers let a NaN into their comparisons, after which neither bound means anything. */
