@@ -82,6 +82,17 @@ gf_status gf_arena_zeroed(gf_ctx *ctx, gf_arena *arena, size_t count, size_t ite
     return GF_OK;
 }
 
+gf_status gf_arena_extend(gf_ctx *ctx, gf_arena *arena, size_t count, size_t item_bytes, void *array)
+{
+    if ((count & (count - 1)) != 0) /* it is full at each power of two */
+        return GF_OK;
+    void *old = *(void **)array;
+    GF_TRY(gf_arena_alloc(ctx, arena, GF_MAX(2 * count, 1), item_bytes, array));
+    if (count > 0)
+        memcpy(*(void **)array, old, count * item_bytes);
+    return GF_OK;
+}
+
 gf_status gf_arena_strndup(gf_ctx *ctx, gf_arena *arena, const char *text, size_t length, char **out)
 {
     GF_TRY(gf_arena_bytes(ctx, arena, length + 1, out));

@@ -1,0 +1,276 @@
+#include "stages/execute.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "plan/wire.h"
+#include "stages/describe.h"
+#include "stages/tasks.h"
+#include "transport/control.h"
+
+enum {
+    GATHER_ROWS = 1 << 18, /* more than this in one partition is no longer a merge of summaries */
+    BANDS_PER_ROW_GROUP = 4,
+    WRITE_WAVE_TASKS_PER_SLOT = 4, /* a file is written in waves, so that memory does not grow with it */
+};
+
+static void free_spec(gf_stage_spec *spec)
+{
+    gf_unref(spec->arena);
+}
+
+#define AUTO_SPEC __attribute__((cleanup(free_spec)))
+
+static gf_status describe_flow(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, Gf__Sink sink, bool band_per_task, gf_stage_spec *spec)
+{
+    for (size_t i = 0; sink != GF__SINK__PRE_AGGREGATE && i < flow->plan->schema->width; i++)
+        GF_TRY(gf_field_require_storage(ctx, &flow->plan->schema->fields[i]));
+    spec->enough_rows = GF_NO_LIMIT;
+    GF_TRY(gf_arena_new(ctx, &spec->arena));
+    GF_TRY(GF_PROTO(ctx, spec->arena, &spec->stage, stage));
+    Gf__Stage *stage = spec->stage;
+    stage->sink = sink;
+    stage->sample_stride = flow->sample_stride;
+    stage->merges_shuffle = flow->merges_shuffle;
+    stage->n_broadcasts = flow->broadcast_count;
+    GF_TRY(GF_ARENA(ctx, spec->arena, &stage->broadcasts, flow->broadcast_count));
+    for (size_t i = 0; i < flow->broadcast_count; i++)
+        GF_TRY(gf_grid_input(ctx, flow->broadcasts[i], 0, flow->broadcasts[i]->band_count, spec->arena, &stage->broadcasts[i]));
+    GF_TRY(gf_plan_encode(ctx, flow->plan, spec->arena, &stage->plan));
+    return gf_cut_tasks(ctx, job, flow, band_per_task, spec);
+}
+
+static double now_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static gf_status report_stage(gf_ctx *ctx, gf_report *report, const gf_flow *flow, const gf_stage_spec *spec, const gf_stage_output *output, gf_stage_report entry)
+{
+    GF_AUTO_TEXT gf_text description = {0};
+    GF_TRY(gf_describe_stage(ctx, flow, spec->stage, "; ", &description));
+    GF_TRY(GF_RESERVE(ctx, &report->stages, report->stage_count + 1));
+    GF_TRY(GF_ZEROED(ctx, &entry.worker_rows, output->worker_count));
+    entry.description = GF_MOVE(description.data);
+    entry.tasks = output->tasks_run;
+    for (size_t w = 0; w < output->worker_count; w++) {
+        const Gf__StageDone *done = output->replies[w] ? output->replies[w]->body->stage_done : NULL;
+        entry.worker_rows[w] = done ? done->rows_read : 0;
+        entry.fetched_bytes += done ? done->bytes_fetched : 0;
+    }
+    report->stages[report->stage_count++] = entry;
+    return GF_OK;
+}
+
+/* Leaves `*out` NULL if the job only pretends. */
+static gf_status run_stage(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_stage_spec *spec, bool gathers, gf_stage_output **out)
+{
+    size_t number = job->stage_count++;
+    /* A quantile of a whole column with many distinct values ends up on one worker too. */
+    gathers |= flow->shuffle && flow->shuffle->partitions == 1 && spec->tasks[0]->rows > GATHER_ROWS;
+    if (job->explanation) {
+        GF_TRY(gf_text_printf(ctx, job->explanation, "Stage %zu: %zu task%s%s\n  ", number + 1, spec->task_count, spec->task_count == 1 ? "" : "s",
+                              gathers ? ", gather to one worker" : ""));
+        GF_TRY(gf_describe_stage(ctx, flow, spec->stage, "\n  ", job->explanation));
+        return gf_text_printf(ctx, job->explanation, "\n");
+    }
+    double start = now_seconds();
+    GF_TRY(gf_schedule(ctx, job->coordinator, spec, &job->options, number, out));
+    gf_stage_report entry = {.gathered = gathers, .seconds = now_seconds() - start};
+    return job->report ? report_stage(ctx, job->report, flow, spec, *out, entry) : GF_OK;
+}
+
+typedef struct {
+    const Gf__BlockInfo *info;
+    gf_node owner;
+} placed_block;
+
+static int compare_blocks(const void *a, const void *b)
+{
+    const Gf__BlockInfo *x = ((const placed_block *)a)->info, *y = ((const placed_block *)b)->info;
+    if (x->task != y->task)
+        return x->task < y->task ? -1 : 1;
+    return (x->block > y->block) - (x->block < y->block);
+}
+
+static gf_status decode_statistics(gf_ctx *ctx, const Gf__BlockInfo *info, const gf_schema *schema, gf_arena *arena, const gf_statistics **out)
+{
+    if (info->n_statistics != schema->width)
+        return GF_OK;
+    gf_statistics *statistics = NULL;
+    GF_TRY(GF_ARENA(ctx, arena, &statistics, schema->width));
+    for (size_t c = 0; c < schema->width; c++) {
+        const Gf__ColumnStatistics *wire = info->statistics[c];
+        gf_kind kind = gf_type_kind(schema->fields[c].type);
+        statistics[c] = (gf_statistics){gf_value_decode(kind, wire->min), gf_value_decode(kind, wire->max), info->rows, wire->null_count, wire->sorted};
+    }
+    *out = statistics;
+    return GF_OK;
+}
+
+/* In row order, whatever order they were made in. */
+static gf_status list_blocks(gf_ctx *ctx, const gf_stage_output *output, placed_block **blocks, size_t *count)
+{
+    GF_TRY(GF_RESERVE(ctx, blocks, 1));
+    for (gf_node w = 0; w < output->worker_count; w++) {
+        if (!output->replies[w])
+            continue;
+        const Gf__StageDone *done = output->replies[w]->body->stage_done;
+        GF_TRY(gf_arena_keep(ctx, output->dataset->arena, output->replies[w]));
+        GF_TRY(GF_RESERVE(ctx, blocks, *count + done->n_blocks));
+        for (size_t i = 0; i < done->n_blocks; i++)
+            (*blocks)[(*count)++] = (placed_block){done->blocks[i], w};
+    }
+    qsort(*blocks, *count, sizeof **blocks, compare_blocks);
+    return GF_OK;
+}
+
+static gf_status grid_of_output(gf_ctx *ctx, const gf_stage_output *output, const gf_schema *schema, gf_grid **out)
+{
+    GF_AUTO placed_block *blocks = NULL;
+    GF_AUTO gf_grid *grid = NULL;
+    size_t count = 0;
+    GF_TRY(list_blocks(ctx, output, &blocks, &count));
+    GF_TRY(gf_grid_of_dataset(ctx, schema, count, output->dataset, &grid));
+    for (size_t b = 0; b < count; b++) {
+        const Gf__BlockInfo *info = blocks[b].info;
+        gf_cell *cell = &grid->groups[0].cells[b];
+        grid->band_rows[b] = info->rows;
+        *cell = (gf_cell){blocks[b].owner, info->block, 0, info->bytes};
+        GF_TRY(decode_statistics(ctx, info, schema, output->dataset->arena, &cell->statistics));
+    }
+    *out = GF_MOVE(grid);
+    return GF_OK;
+}
+
+/* Stands in for a stage's output in an explanation. */
+static gf_status imagine_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, size_t bands, gf_grid **out)
+{
+    GF_AUTO gf_dataset *dataset = NULL;
+    GF_TRY(gf_cluster_new_dataset(ctx, job->coordinator, &dataset));
+    GF_TRY(gf_grid_of_dataset(ctx, flow->plan->schema, bands, dataset, out));
+    for (size_t b = 0; b < bands; b++) {
+        (*out)->band_rows[b] = (uint64_t)(flow->rows / (double)bands) + 1;
+        (*out)->groups[0].cells[b].bytes = (*out)->band_rows[b] * gf_row_bytes(flow->plan->schema);
+    }
+    return GF_OK;
+}
+
+gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_store_options *options, gf_grid **out)
+{
+    AUTO_SPEC gf_stage_spec spec = {0};
+    GF_TRY(describe_flow(ctx, job, flow, options->sink, options->block_per_task && !flow->single_task, &spec));
+    /* Partitioning holds only while a task's rows stay one band, which a join could make any size. */
+    bool stays_partitioned = flow->partition_keys && !flow->has_join && spec.task_count > 1;
+    spec.stage->block_rows = options->block_per_task || stays_partitioned ? 0 : gf_band_rows(job->coordinator, flow->plan->schema);
+    spec.enough_rows = options->enough_rows ? options->enough_rows : GF_NO_LIMIT;
+    if (options->homes) {
+        spec.homes = (gf_node *)options->homes;
+        spec.placement = GF_PLACE_PINNED;
+    }
+    GF_AUTO gf_stage_output *output = NULL;
+    GF_TRY(run_stage(ctx, job, flow, &spec, options->gathers, &output));
+    GF_TRY(output ? grid_of_output(ctx, output, flow->plan->schema, out) : imagine_grid(ctx, job, flow, spec.task_count, out));
+    (*out)->partition_keys = stays_partitioned ? gf_ref(flow->partition_keys) : NULL;
+    return GF_OK;
+}
+
+static void destroy_shuffle(void *object)
+{
+    gf_shuffle *shuffle = object;
+    gf_unref(shuffle->dataset);
+    gf_unref(shuffle->rows);
+}
+
+static void count_partitions(gf_shuffle *shuffle, const gf_stage_output *output)
+{
+    for (size_t w = 0; w < shuffle->worker_count; w++) {
+        const Gf__StageDone *done = output->replies[w] ? output->replies[w]->body->stage_done : NULL;
+        for (size_t p = 0; done && p < GF_MIN(done->n_partition_rows, 2 * shuffle->partitions); p++) {
+            shuffle->rows[w * 2 * shuffle->partitions + p] = done->partition_rows[p];
+            shuffle->total_rows += done->partition_rows[p];
+        }
+    }
+}
+
+static void imagine_partitions(gf_shuffle *shuffle, double rows)
+{
+    for (size_t p = 0; p < shuffle->partitions; p++) {
+        shuffle->rows[p] = (uint64_t)(rows / (double)shuffle->partitions) + 1;
+        shuffle->total_rows += shuffle->rows[p];
+    }
+}
+
+gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink, size_t partitions, gf_block *splitters, gf_shuffle **out)
+{
+    AUTO_SPEC gf_stage_spec spec = {.splitters = splitters};
+    GF_AUTO gf_stage_output *output = NULL;
+    GF_TRY(describe_flow(ctx, job, flow, sink, false, &spec));
+    spec.stage->partitions = (uint32_t)partitions;
+    GF_TRY(run_stage(ctx, job, flow, &spec, false, &output));
+
+    GF_AUTO gf_shuffle *shuffle = NULL;
+    GF_TRY(GF_NEW(ctx, &shuffle, destroy_shuffle));
+    *shuffle = (gf_shuffle){NULL, job->coordinator->options.worker_count, partitions, sink == GF__SINK__PRE_AGGREGATE};
+    GF_TRY(GF_ZEROED(ctx, &shuffle->rows, shuffle->worker_count * 2 * partitions));
+    if (output) {
+        shuffle->dataset = gf_ref(output->dataset);
+        count_partitions(shuffle, output);
+    } else {
+        GF_TRY(gf_cluster_new_dataset(ctx, job->coordinator, &shuffle->dataset));
+        imagine_partitions(shuffle, flow->rows);
+    }
+    *out = GF_MOVE(shuffle);
+    return GF_OK;
+}
+
+typedef struct {
+    gf_dataset *dataset;
+    const char *path;
+    const gf_schema *schema;
+} output_file;
+
+/* `groups` may be NULL. */
+static gf_status append_to_file(gf_ctx *ctx, gf_job *job, const output_file *file, const gf_grid *groups, bool commit)
+{
+    GF_AUTO gf_message *request = NULL;
+    GF_TRY(gf_control_new(ctx, GF__BODY__KIND_WRITE_FILE, &request));
+    Gf__WriteFile *write = request->body->write_file;
+    write->dataset = file->dataset->id;
+    write->commit = commit;
+    GF_TRY(gf_arena_strndup(ctx, request->arena, file->path, strlen(file->path), &write->path));
+    GF_TRY(gf_schema_encode(ctx, file->schema, request->arena, &write->schema));
+    if (groups)
+        GF_TRY(gf_grid_input(ctx, groups, 0, groups->band_count, request->arena, &write->groups));
+    return gf_cluster_call(ctx, job->coordinator, 0, request, NULL);
+}
+
+gf_status gf_execute_write(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const char *path)
+{
+    AUTO_SPEC gf_stage_spec spec = {0};
+    GF_AUTO gf_schema *encoded = NULL;
+    GF_AUTO gf_dataset *dataset = NULL;
+    GF_TRY(describe_flow(ctx, job, flow, GF__SINK__ENCODE_PARQUET, false, &spec));
+    spec.stage->block_rows = BANDS_PER_ROW_GROUP * gf_band_rows(job->coordinator, flow->plan->schema);
+    GF_TRY(gf_schema_new(ctx, &encoded));
+    GF_TRY(gf_schema_add(ctx, encoded, "bytes", GF_TYPE(UINT8)));
+    GF_TRY(gf_cluster_new_dataset(ctx, job->coordinator, &dataset));
+    output_file file = {dataset, path, flow->plan->schema};
+    GF_TRY(append_to_file(ctx, job, &file, NULL, false));
+
+    size_t wave_tasks = WRITE_WAVE_TASKS_PER_SLOT * gf_cluster_slots(job->coordinator);
+    for (size_t first = 0; first < spec.task_count; first += wave_tasks) {
+        gf_stage_spec wave = spec;
+        wave.tasks += first;
+        wave.homes += first;
+        wave.task_count = GF_MIN(wave_tasks, spec.task_count - first);
+        GF_AUTO gf_stage_output *output = NULL;
+        GF_AUTO gf_grid *groups = NULL;
+        GF_TRY(run_stage(ctx, job, flow, &wave, false, &output));
+        GF_TRY(grid_of_output(ctx, output, encoded, &groups));
+        GF_TRY(append_to_file(ctx, job, &file, groups, false));
+    }
+    return append_to_file(ctx, job, &file, NULL, true);
+}

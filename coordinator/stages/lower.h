@@ -1,0 +1,22 @@
+/* Turns a plan into flows, running the stages below each exchange as it goes.
+ *
+ * Row order is kept only where it is `observed`: under a slice, first, last or a whole-column function.
+ * There groups follow first appearance, joins follow left row then right row, and sorts are stable. */
+#pragma once
+
+#include "stages/materialize.h"
+
+/* The flow has the node's columns, then its order columns, which it has only if order is observed. */
+GF_CHECKED gf_status gf_lower(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
+
+/* The parts of gf_lower, a file each. They may leave more columns than the node has. */
+GF_CHECKED gf_status gf_lower_aggregate(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
+GF_CHECKED gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
+GF_CHECKED gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
+
+/* Sorts by the order columns, if there are any. Rows past `limit` may be dropped. */
+GF_CHECKED gf_status gf_flow_restore_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, uint64_t limit);
+/* For a flow whose rows are in order. */
+GF_CHECKED gf_status gf_flow_slice(gf_ctx *ctx, gf_job *job, gf_flow **flow, int64_t offset, uint64_t limit);
+/* Sets the partition keys to these expressions, if all are columns. */
+GF_CHECKED gf_status gf_flow_note_partitioning(gf_ctx *ctx, gf_flow *flow, gf_expr *const *keys, size_t count);

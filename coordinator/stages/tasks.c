@@ -1,0 +1,235 @@
+#include "stages/tasks.h"
+
+#include "transport/control.h"
+
+enum {
+    TASKS_PER_SLOT = 4,         /* enough for the load to even out */
+    MAX_FILE_TASK_ROWS = 1 << 20, /* up to which small row groups are put together */
+    PARTITION_ROWS = 1 << 16,   /* a partition's hash table or sort stays in the cache */
+    MAX_PARTITIONS = 1024,
+    BAND_BYTES = 16 << 20,
+    MIN_BAND_ROWS = 1 << 11,
+    MAX_BAND_ROWS = 1 << 18,
+};
+
+uint64_t gf_row_bytes(const gf_schema *schema)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < schema->width; i++)
+        bytes += gf_kind_bytes(gf_type_kind(schema->fields[i].type));
+    return GF_MAX(bytes, 1);
+}
+
+uint64_t gf_band_rows(const gf_coordinator *coordinator, const gf_schema *schema)
+{
+    uint64_t by_bytes = BAND_BYTES / gf_row_bytes(schema);
+    return coordinator->options.block_rows ? coordinator->options.block_rows : GF_MIN(GF_MAX(by_bytes, MIN_BAND_ROWS), MAX_BAND_ROWS);
+}
+
+static uint64_t source_rows(const gf_flow *flow)
+{
+    if (flow->shuffle)
+        return flow->shuffle->total_rows + (flow->join_shuffle ? flow->join_shuffle->total_rows : 0);
+    return flow->grid ? gf_grid_rows(flow->grid) : flow->row_count;
+}
+
+bool gf_flow_is_one_task(const gf_job *job, const gf_flow *flow)
+{
+    return flow->single_task || source_rows(flow) <= gf_job_small_rows(job) || (flow->grid && flow->grid->band_count == 1) ||
+           (flow->shuffle && flow->shuffle->partitions == 1);
+}
+
+size_t gf_partition_count(const gf_job *job, double rows)
+{
+    size_t block_rows = job->coordinator->options.block_rows;
+    double wanted = GF_MIN(rows / (double)(block_rows ? block_rows : PARTITION_ROWS), MAX_PARTITIONS);
+    size_t least = 2 * gf_cluster_slots(job->coordinator) * TASKS_PER_SLOT;
+    return GF_MIN(GF_MAX((size_t)wanted, least), UINT16_MAX);
+}
+
+static gf_status add_task(gf_ctx *ctx, gf_stage_spec *spec, gf_node home, Gf__Task **out)
+{
+    GF_TRY(GF_ARENA_EXTEND(ctx, spec->arena, &spec->tasks, spec->task_count));
+    GF_TRY(GF_ARENA_EXTEND(ctx, spec->arena, &spec->homes, spec->task_count));
+    GF_TRY(GF_PROTO(ctx, spec->arena, out, task));
+    (*out)->index = spec->task_count;
+    spec->homes[spec->task_count] = home;
+    spec->tasks[spec->task_count++] = *out;
+    return GF_OK;
+}
+
+typedef struct {
+    const gf_job *job;
+    gf_stage_spec *spec;
+    uint64_t rows_left;
+    uint64_t task_rows; /* a task with this many takes no more */
+    Gf__Task *task;     /* being filled */
+} file_cutter;
+
+static gf_status add_range(gf_ctx *ctx, file_cutter *self, const gf_file *file, uint64_t first, uint64_t rows)
+{
+    if (!self->task || self->task->rows + rows / 2 > self->task_rows)
+        GF_TRY(add_task(ctx, self->spec, 0, &self->task));
+    Gf__Task *task = self->task;
+    Gf__FileRange *range = task->n_files > 0 ? task->files[task->n_files - 1] : NULL;
+    if (!range || range->path != file->path) {
+        GF_TRY(GF_ARENA_EXTEND(ctx, self->spec->arena, &task->files, task->n_files));
+        GF_TRY(GF_PROTO(ctx, self->spec->arena, &range, file_range));
+        range->path = (char *)file->path;
+        range->bytes = file->bytes;
+        range->modified_ns = file->modified_ns;
+        range->first_row = first;
+        task->files[task->n_files++] = range;
+    }
+    range->rows += rows;
+    task->rows += rows;
+    self->rows_left -= rows;
+    return GF_OK;
+}
+
+/* Pieces of a row group each decompress its dictionaries and the pages at their edges again. So a group is
+ * cut only when it is more than one thread's share of the rows that are left. */
+static gf_status add_group(gf_ctx *ctx, file_cutter *self, const gf_file *file, uint64_t first, uint64_t rows)
+{
+    const gf_coordinator *coordinator = self->job->coordinator;
+    uint64_t share = GF_MAX(self->rows_left / gf_cluster_slots(coordinator), gf_job_small_rows(self->job));
+    if (coordinator->options.block_rows)
+        share = coordinator->options.block_rows;
+    uint64_t pieces = GF_MAX((rows + share * 3 / 4) / share, 1);
+    for (; pieces > 0; pieces--) {
+        uint64_t piece = rows / pieces;
+        GF_TRY(add_range(ctx, self, file, first, piece));
+        first += piece;
+        rows -= piece;
+    }
+    return GF_OK;
+}
+
+static gf_status cut_files(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, gf_stage_spec *spec)
+{
+    uint64_t even = flow->row_count / (TASKS_PER_SLOT * gf_cluster_slots(job->coordinator));
+    even = job->coordinator->options.block_rows ? 0 : GF_MIN(even, MAX_FILE_TASK_ROWS);
+    file_cutter cutter = {job, spec, flow->row_count, gf_flow_is_one_task(job, flow) ? UINT64_MAX : GF_MAX(even, gf_job_small_rows(job))};
+    spec->placement = GF_PLACE_ON_DEMAND;
+    GF_TRY(gf_arena_keep(ctx, spec->arena, flow->listing));
+    uint64_t to_skip = flow->first_row;
+    for (const gf_file *file = flow->listing->files; cutter.rows_left > 0; file++) {
+        for (uint64_t g = 0, start = 0; g < file->group_count; start += file->group_rows[g++]) {
+            uint64_t skipped = GF_MIN(to_skip, file->group_rows[g]);
+            uint64_t rows = GF_MIN(file->group_rows[g] - skipped, cutter.rows_left);
+            to_skip -= skipped;
+            if (rows > 0)
+                GF_TRY(add_group(ctx, &cutter, file, start + skipped, rows));
+        }
+    }
+    return GF_OK;
+}
+
+static gf_status cut_grid(gf_ctx *ctx, const gf_grid *grid, size_t bands_per_task, gf_stage_spec *spec)
+{
+    spec->placement = GF_PLACE_NEAR;
+    for (size_t band = 0; band < grid->band_count; band += bands_per_task) {
+        Gf__Task *task = NULL;
+        GF_TRY(add_task(ctx, spec, gf_grid_band_owner(grid, band), &task));
+        GF_TRY(gf_grid_input(ctx, grid, band, bands_per_task, spec->arena, &task->input));
+        for (size_t i = 0; i < bands_per_task; i++)
+            task->rows += grid->band_rows[band + i];
+    }
+    return GF_OK;
+}
+
+static uint64_t rows_on_worker(const gf_shuffle *shuffle, size_t worker, size_t first, size_t count)
+{
+    uint64_t rows = 0;
+    for (size_t p = first; p < first + count; p++)
+        rows += shuffle->rows[worker * 2 * shuffle->partitions + p];
+    return rows;
+}
+
+static uint64_t partition_rows(const gf_shuffle *shuffle, size_t partition)
+{
+    uint64_t rows = 0;
+    for (size_t w = 0; shuffle && w < shuffle->worker_count; w++)
+        rows += rows_on_worker(shuffle, w, partition, 1) + rows_on_worker(shuffle, w, shuffle->partitions + partition, 1);
+    return rows;
+}
+
+static gf_status add_piece(gf_ctx *ctx, gf_arena *arena, Gf__Part model, bool holds_states, Gf__Input *input)
+{
+    Gf__Piece *piece = NULL;
+    GF_TRY(GF_PROTO(ctx, arena, &piece, piece));
+    GF_TRY(GF_ARENA(ctx, arena, &piece->parts, 1));
+    GF_TRY(GF_ARENA(ctx, arena, &piece->parts[0], 1));
+    *piece->parts[piece->n_parts++] = model;
+    piece->rows = model.rows;
+    piece->holds_states = holds_states;
+    input->pieces[input->n_pieces++] = piece;
+    return GF_OK;
+}
+
+static gf_status shuffle_input(gf_ctx *ctx, const gf_shuffle *shuffle, size_t first, size_t count, gf_arena *arena, Gf__Input **out)
+{
+    GF_TRY(GF_PROTO(ctx, arena, out, input));
+    GF_TRY(GF_ARENA(ctx, arena, &(*out)->pieces, 2 * shuffle->worker_count));
+    for (size_t i = 0; i < 2 * shuffle->worker_count; i++) {
+        Gf__Part part = GF__PART__INIT;
+        part.owner = (uint32_t)(i / 2);
+        part.dataset = shuffle->dataset->id;
+        part.first_partition = (uint32_t)(first + i % 2 * shuffle->partitions);
+        part.partition_count = (uint32_t)count;
+        part.rows = rows_on_worker(shuffle, part.owner, part.first_partition, count);
+        if (part.rows > 0)
+            GF_TRY(add_piece(ctx, arena, part, shuffle->holds_states && i % 2 == 0, *out));
+    }
+    return GF_OK;
+}
+
+static gf_status add_shuffle_task(gf_ctx *ctx, const gf_flow *flow, size_t first, size_t count, gf_stage_spec *spec)
+{
+    Gf__Task *task = NULL;
+    GF_TRY(add_task(ctx, spec, 0, &task));
+    GF_TRY(shuffle_input(ctx, flow->shuffle, first, count, spec->arena, &task->input));
+    if (flow->join_shuffle)
+        GF_TRY(shuffle_input(ctx, flow->join_shuffle, first, count, spec->arena, &task->join_input));
+    for (uint64_t i = 0, most = 0; i < task->input->n_pieces; i++) {
+        const Gf__Part *part = task->input->pieces[i]->parts[0];
+        task->rows += part->rows;
+        if (part->rows > most)
+            spec->homes[task->index] = part->owner;
+        most = GF_MAX(most, part->rows);
+    }
+    return GF_OK;
+}
+
+static gf_status cut_shuffle(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, gf_stage_spec *spec)
+{
+    uint64_t even = source_rows(flow) / (TASKS_PER_SLOT * gf_cluster_slots(job->coordinator));
+    uint64_t task_rows = GF_MAX(GF_MIN(even, PARTITION_ROWS), gf_job_small_rows(job) / TASKS_PER_SLOT);
+    if (gf_flow_is_one_task(job, flow))
+        task_rows = UINT64_MAX;
+    spec->placement = GF_PLACE_EVENLY;
+    size_t first = 0;
+    for (uint64_t p = 0, rows = 0; p < flow->shuffle->partitions; p++) {
+        uint64_t more = partition_rows(flow->shuffle, p) + partition_rows(flow->join_shuffle, p);
+        if (rows > 0 && more > 0 && rows + more / 2 > task_rows) {
+            GF_TRY(add_shuffle_task(ctx, flow, first, p - first, spec));
+            first = p;
+            rows = 0;
+        }
+        rows += more;
+    }
+    return add_shuffle_task(ctx, flow, first, flow->shuffle->partitions - first, spec);
+}
+
+gf_status gf_cut_tasks(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, bool band_per_task, gf_stage_spec *spec)
+{
+    if (flow->listing)
+        GF_TRY(cut_files(ctx, job, flow, spec));
+    else if (flow->shuffle)
+        GF_TRY(cut_shuffle(ctx, job, flow, spec));
+    else if (flow->grid)
+        GF_TRY(cut_grid(ctx, flow->grid, !band_per_task && gf_flow_is_one_task(job, flow) ? flow->grid->band_count : 1, spec));
+    /* Even no rows need a task: an aggregate makes a row of them. */
+    Gf__Task *task = NULL;
+    return spec->task_count > 0 ? GF_OK : add_task(ctx, spec, 0, &task);
+}
