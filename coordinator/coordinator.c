@@ -9,7 +9,8 @@ static void destroy_coordinator(void *object)
     gf_unref(((gf_coordinator *)object)->endpoint);
 }
 
-gf_status gf_coordinator_new(gf_ctx *ctx, gf_endpoint *endpoint, const gf_coordinator_options *options, gf_coordinator **out)
+gf_status gf_coordinator_new(gf_ctx *ctx, gf_endpoint *endpoint, const gf_coordinator_options *options,
+                             gf_coordinator **out)
 {
     GF_TRY(GF_NEW(ctx, out, destroy_coordinator));
     (*out)->endpoint = gf_ref(endpoint);
@@ -17,7 +18,8 @@ gf_status gf_coordinator_new(gf_ctx *ctx, gf_endpoint *endpoint, const gf_coordi
     return GF_OK;
 }
 
-gf_status gf_coordinator_scan(gf_ctx *ctx, gf_coordinator *coordinator, const char *const *patterns, size_t count, gf_plan **out)
+gf_status gf_coordinator_scan(gf_ctx *ctx, gf_coordinator *coordinator, const char *const *patterns,
+                              size_t count, gf_plan **out)
 {
     GF_AUTO gf_listing *listing = NULL;
     GF_TRY(gf_cluster_list_files(ctx, coordinator, patterns, count, NULL, &listing));
@@ -41,7 +43,8 @@ static void free_job(gf_job *job)
 
 #define AUTO_JOB __attribute__((cleanup(free_job)))
 
-static gf_status prepare_plan(gf_ctx *ctx, const gf_coordinator *coordinator, const gf_plan *plan, gf_plan **out)
+static gf_status prepare_plan(gf_ctx *ctx, const gf_coordinator *coordinator, const gf_plan *plan,
+                              gf_plan **out)
 {
     if (coordinator->options.optimize)
         return gf_optimize(ctx, plan, out);
@@ -50,7 +53,8 @@ static gf_status prepare_plan(gf_ctx *ctx, const gf_coordinator *coordinator, co
 }
 
 /* Runs all but the last stage. */
-static gf_status start_job(gf_ctx *ctx, gf_job *job, const gf_plan *plan, const gf_job_options *options, gf_flow **out)
+static gf_status start_job(gf_ctx *ctx, gf_job *job, const gf_plan *plan, const gf_job_options *options,
+                           gf_flow **out)
 {
     if (options)
         job->options = *options;
@@ -74,7 +78,8 @@ static gf_status finish_job(gf_job *job)
     return GF_OK;
 }
 
-gf_status gf_coordinator_spread(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan, size_t group_width, const gf_job_options *options, gf_grid **out)
+gf_status gf_coordinator_spread(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
+                                size_t group_width, const gf_job_options *options, gf_grid **out)
 {
     if (group_width == 0)
         return gf_fail(ctx, GF_INVALID, "a column group needs at least one column");
@@ -86,7 +91,8 @@ gf_status gf_coordinator_spread(gf_ctx *ctx, gf_coordinator *coordinator, const 
     return finish_job(&job);
 }
 
-gf_status gf_coordinator_run(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan, bool persist, const gf_job_options *options, gf_grid **out)
+gf_status gf_coordinator_run(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan, bool persist,
+                             const gf_job_options *options, gf_grid **out)
 {
     AUTO_JOB gf_job job = {coordinator};
     GF_AUTO gf_flow *flow = NULL;
@@ -102,7 +108,8 @@ gf_status gf_coordinator_run(gf_ctx *ctx, gf_coordinator *coordinator, const gf_
     return finish_job(&job);
 }
 
-gf_status gf_coordinator_write_parquet(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan, const char *path, const gf_job_options *options)
+gf_status gf_coordinator_write_parquet(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
+                                       const char *path, const gf_job_options *options)
 {
     AUTO_JOB gf_job job = {coordinator};
     GF_AUTO gf_flow *flow = NULL;
@@ -118,5 +125,6 @@ gf_status gf_coordinator_explain(gf_ctx *ctx, gf_coordinator *coordinator, const
     GF_AUTO gf_grid *imagined = NULL;
     GF_TRY(start_job(ctx, &job, plan, NULL, &flow));
     GF_TRY(gf_materialize(ctx, &job, flow, GF__SINK__COLLECT, &imagined));
-    return job.stage_count > 0 ? GF_OK : gf_text_printf(ctx, text, "No stages: the result shares existing blocks.\n");
+    return job.stage_count > 0 ? GF_OK
+                               : gf_text_printf(ctx, text, "No stages: the result shares existing blocks.\n");
 }

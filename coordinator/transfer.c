@@ -3,7 +3,8 @@
 #include "stages/tasks.h"
 #include "transport/control.h"
 
-gf_status gf_coordinator_fetch(gf_ctx *ctx, gf_coordinator *coordinator, const gf_grid *grid, size_t band, gf_block **out)
+gf_status gf_coordinator_fetch(gf_ctx *ctx, gf_coordinator *coordinator, const gf_grid *grid, size_t band,
+                               gf_block **out)
 {
     GF_AUTO gf_arena *arena = NULL;
     GF_AUTO gf_block *block = NULL;
@@ -49,7 +50,8 @@ static gf_status send_band(gf_ctx *ctx, upload *self, const gf_block *block, siz
     request->body->put->dataset = self->dataset->id;
     GF_TRY(gf_block_slice(ctx, block, first, rows, &request->block));
     GF_TRY(GF_RESERVE(ctx, &self->rows, self->band_count + 1));
-    GF_TRY(gf_cluster_call(ctx, self->coordinator, (gf_node)(self->band_count % self->dataset->worker_count), request, NULL));
+    GF_TRY(gf_cluster_call(ctx, self->coordinator, (gf_node)(self->band_count % self->dataset->worker_count),
+                           request, NULL));
     self->rows[self->band_count++] = rows;
     return gf_ctx_check(ctx);
 }
@@ -91,9 +93,11 @@ static gf_status persist_bands(gf_ctx *ctx, const upload *self, const gf_schema 
     return gf_coordinator_run(ctx, self->coordinator, plan, true, NULL, out);
 }
 
-gf_status gf_coordinator_upload(gf_ctx *ctx, gf_coordinator *coordinator, const gf_schema *schema, gf_block_supplier next, void *user, gf_grid **out)
+gf_status gf_coordinator_upload(gf_ctx *ctx, gf_coordinator *coordinator, const gf_schema *schema,
+                                gf_block_supplier next, void *user, gf_grid **out)
 {
-    __attribute__((cleanup(free_upload))) upload self = {coordinator, .band_rows = gf_band_rows(coordinator, schema)};
+    __attribute__((cleanup(free_upload)))
+    upload self = {coordinator, .band_rows = gf_band_rows(coordinator, schema)};
     GF_TRY(gf_cluster_new_dataset(ctx, coordinator, &self.dataset));
     GF_TRY(gf_block_builder_new(ctx, schema, &self.pending));
     for (;;) {

@@ -2,7 +2,8 @@
 
 gf_ctx gf_host_context(const gf_host *host, const gf_share *share)
 {
-    return (gf_ctx){host->pool, host->cpu, gf_trigger_arm(host->interrupts), {share ? &share->abandoned : NULL, 0}};
+    return (gf_ctx){
+        host->pool, host->cpu, gf_trigger_arm(host->interrupts), {share ? &share->abandoned : NULL, 0}};
 }
 
 void gf_host_submit(gf_host *host, gf_work *first)

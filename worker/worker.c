@@ -25,11 +25,13 @@ static gf_status list_files(gf_ctx *ctx, errand *self, gf_message *reply)
 {
     const Gf__ListFiles *request = self->request->body->list_files;
     GF_AUTO gf_listing *listing = NULL;
-    GF_TRY(gf_list_files(ctx, self->host->threads, (const char *const *)request->patterns, request->n_patterns, request->known_fingerprint, &listing));
+    GF_TRY(gf_list_files(ctx, self->host->threads, (const char *const *)request->patterns,
+                         request->n_patterns, request->known_fingerprint, &listing));
     return listing ? gf_listing_encode(ctx, listing, reply->arena, reply->body->listing) : GF_OK;
 }
 
-static gf_status append_group(gf_ctx *ctx, void *writer, const Gf__Piece *piece, const gf_block *block, size_t first, size_t bytes)
+static gf_status append_group(gf_ctx *ctx, void *writer, const Gf__Piece *piece, const gf_block *block,
+                              size_t first, size_t bytes)
 {
     (void)piece;
     GF_TRY(gf_ctx_check(ctx));
@@ -149,7 +151,8 @@ static void handle(void *self, gf_message *request)
         answer_later(&model);
         break;
     default:
-        gf_endpoint_reply_failure(host->endpoint, request->from, GF_CORRUPT, "a worker got a message that is not a request");
+        gf_endpoint_reply_failure(host->endpoint, request->from, GF_CORRUPT,
+                                  "a worker got a message that is not a request");
     }
 }
 
@@ -167,12 +170,14 @@ static void stop_worker(void *object)
     pthread_mutex_destroy(&host->lock);
 }
 
-gf_status gf_worker_start(gf_ctx *ctx, gf_endpoint *endpoint, gf_threads *threads, const atomic_uint *interrupts, gf_worker **out)
+gf_status gf_worker_start(gf_ctx *ctx, gf_endpoint *endpoint, gf_threads *threads,
+                          const atomic_uint *interrupts, gf_worker **out)
 {
     GF_AUTO gf_worker *worker = NULL;
     GF_TRY(GF_NEW(ctx, &worker, stop_worker));
     gf_host *host = &worker->host;
-    *host = (gf_host){gf_ref(endpoint), threads, .pool = ctx->pool, .cpu = ctx->cpu, .interrupts = interrupts};
+    *host =
+        (gf_host){gf_ref(endpoint), threads, .pool = ctx->pool, .cpu = ctx->cpu, .interrupts = interrupts};
     pthread_mutex_init(&host->lock, NULL);
     pthread_cond_init(&host->idle, NULL);
     GF_TRY(gf_store_new(ctx, &host->store));

@@ -11,7 +11,8 @@ GF_CHECKED gf_status gf_arena_alloc(gf_ctx *ctx, gf_arena *arena, size_t count, 
 GF_CHECKED gf_status gf_arena_zeroed(gf_ctx *ctx, gf_arena *arena, size_t count, size_t item_bytes,
                                      void *out);
 /* Makes room for one more item in an array of `count`, which only this call has ever grown. */
-GF_CHECKED gf_status gf_arena_extend(gf_ctx *ctx, gf_arena *arena, size_t count, size_t item_bytes, void *array);
+GF_CHECKED gf_status gf_arena_extend(gf_ctx *ctx, gf_arena *arena, size_t count, size_t item_bytes,
+                                     void *array);
 /* Unaligned and tightly packed, for string contents: reading past the end is safe, writing is not. */
 GF_CHECKED gf_status gf_arena_bytes(gf_ctx *ctx, gf_arena *arena, size_t bytes, char **out);
 GF_CHECKED gf_status gf_arena_strndup(gf_ctx *ctx, gf_arena *arena, const char *text, size_t length,

@@ -3,7 +3,8 @@
 
 #include "functions/function.h"
 
-extern const gf_function_family gf_arithmetic_functions, gf_cast_functions, gf_comparison_functions,
+extern const gf_function_family gf_sum_functions, gf_moment_functions, gf_extreme_functions,
+    gf_selection_functions, gf_arithmetic_functions, gf_cast_functions, gf_comparison_functions,
     gf_conditional_functions, gf_logic_functions, gf_math_functions, gf_membership_functions,
     gf_string_functions, gf_temporal_functions, gf_whole_column_functions;
 

@@ -1,11 +1,10 @@
 #include "functions/kernel.h"
 
-extern const gf_function_family gf_reduction_functions;
-
 static const gf_function_family *const families[] = {
-    &gf_comparison_functions, &gf_logic_functions,       &gf_arithmetic_functions,   &gf_reduction_functions,
-    &gf_cast_functions,       &gf_conditional_functions, &gf_membership_functions,   &gf_temporal_functions,
-    &gf_math_functions,       &gf_string_functions,      &gf_whole_column_functions,
+    &gf_comparison_functions,  &gf_logic_functions,        &gf_arithmetic_functions, &gf_sum_functions,
+    &gf_moment_functions,      &gf_extreme_functions,      &gf_selection_functions,  &gf_cast_functions,
+    &gf_conditional_functions, &gf_membership_functions,   &gf_temporal_functions,   &gf_math_functions,
+    &gf_string_functions,      &gf_whole_column_functions,
 };
 
 const gf_function *gf_function_find(const char *name)

@@ -11,7 +11,8 @@ gf_status gf_proto_new(gf_ctx *ctx, gf_arena *arena, const ProtobufCMessageDescr
 
 static gf_status new_control(gf_ctx *ctx, Gf__Body__KindCase kind, gf_message **out)
 {
-    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(&gf__body__descriptor, kind);
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&gf__body__descriptor, kind);
     GF_AUTO gf_message *message = NULL;
     GF_TRY(gf_message_new(ctx, &message));
     GF_TRY(gf_proto_new(ctx, message->arena, field->descriptor, (char *)message->body + field->offset));
@@ -74,7 +75,8 @@ gf_status gf_listing_decode(gf_ctx *ctx, const gf_message *reply, gf_listing *li
         uint64_t rows = 0;
         for (size_t g = 0; g < file->n_group_rows; g++)
             rows += file->group_rows[g];
-        listing->files[i] = (gf_file){file->path, file->bytes, file->modified_ns, rows, file->n_group_rows, file->group_rows};
+        listing->files[i] =
+            (gf_file){file->path, file->bytes, file->modified_ns, rows, file->n_group_rows, file->group_rows};
     }
     listing->file_count = wire->n_files;
     listing->fingerprint = wire->fingerprint;

@@ -27,7 +27,8 @@ static void destroy_dataset(void *object)
     gf_unref(dataset->arena);
 }
 
-gf_status gf_dataset_new(gf_ctx *ctx, gf_endpoint *endpoint, size_t worker_count, uint64_t id, gf_dataset **out)
+gf_status gf_dataset_new(gf_ctx *ctx, gf_endpoint *endpoint, size_t worker_count, uint64_t id,
+                         gf_dataset **out)
 {
     GF_AUTO gf_dataset *dataset = NULL;
     GF_TRY(GF_NEW(ctx, &dataset, destroy_dataset));

@@ -37,7 +37,8 @@ static gf_status add_group(gf_ctx *ctx, gf_grid *grid, gf_dataset *dataset, gf_c
     return GF_OK;
 }
 
-gf_status gf_grid_of_dataset(gf_ctx *ctx, const gf_schema *schema, size_t band_count, gf_dataset *dataset, gf_grid **out)
+gf_status gf_grid_of_dataset(gf_ctx *ctx, const gf_schema *schema, size_t band_count, gf_dataset *dataset,
+                             gf_grid **out)
 {
     GF_AUTO gf_grid *grid = NULL;
     gf_cell *cells = NULL;
@@ -60,7 +61,8 @@ static gf_status share_group(gf_ctx *ctx, gf_grid *grid, const gf_column_group *
     return GF_OK;
 }
 
-gf_status gf_grid_compose(gf_ctx *ctx, const gf_grid *model, const gf_schema *schema, const gf_column_origin *origins, gf_grid **out)
+gf_status gf_grid_compose(gf_ctx *ctx, const gf_grid *model, const gf_schema *schema,
+                          const gf_column_origin *origins, gf_grid **out)
 {
     GF_AUTO gf_grid *grid = NULL;
     GF_TRY(new_grid(ctx, schema, 0, &grid));
@@ -81,7 +83,8 @@ typedef struct {
 } band_range;
 
 /* A grid whose bands are ranges of another's. */
-static gf_status select_ranges(gf_ctx *ctx, const gf_grid *from, const band_range *ranges, size_t count, gf_grid **out)
+static gf_status select_ranges(gf_ctx *ctx, const gf_grid *from, const band_range *ranges, size_t count,
+                               gf_grid **out)
 {
     GF_AUTO gf_grid *grid = NULL;
     GF_TRY(new_grid(ctx, from->schema, count, &grid));
@@ -95,7 +98,8 @@ static gf_status select_ranges(gf_ctx *ctx, const gf_grid *from, const band_rang
         for (size_t b = 0; b < count; b++) {
             cells[b] = from->groups[g].cells[ranges[b].band];
             cells[b].first_row += ranges[b].first;
-            cells[b].bytes = (uint64_t)((unsigned __int128)cells[b].bytes * ranges[b].rows / from->band_rows[ranges[b].band]);
+            cells[b].bytes = (uint64_t)((unsigned __int128)cells[b].bytes * ranges[b].rows /
+                                        from->band_rows[ranges[b].band]);
         }
     }
     *out = GF_MOVE(grid);
@@ -108,7 +112,8 @@ gf_status gf_grid_slice(gf_ctx *ctx, const gf_grid *grid, uint64_t first, uint64
     GF_TRY(GF_ARRAY(ctx, &ranges, grid->band_count));
     size_t count = 0;
     for (size_t b = 0; b < grid->band_count && rows > 0; b++) {
-        uint64_t skipped = GF_MIN(first, grid->band_rows[b]), taken = GF_MIN(rows, grid->band_rows[b] - skipped);
+        uint64_t skipped = GF_MIN(first, grid->band_rows[b]),
+                 taken = GF_MIN(rows, grid->band_rows[b] - skipped);
         if (taken > 0)
             ranges[count++] = (band_range){b, skipped, taken};
         first -= skipped;
@@ -188,7 +193,8 @@ gf_node gf_grid_band_owner(const gf_grid *grid, size_t band)
         gf_node owner = grid->groups[g].cells[band].owner;
         uint64_t bytes = 1;
         for (size_t other = g; other < grid->group_count; other++)
-            bytes += grid->groups[other].cells[band].owner == owner ? grid->groups[other].cells[band].bytes : 0;
+            bytes +=
+                grid->groups[other].cells[band].owner == owner ? grid->groups[other].cells[band].bytes : 0;
         if (bytes > most) {
             most = bytes;
             best = owner;
@@ -197,7 +203,8 @@ gf_node gf_grid_band_owner(const gf_grid *grid, size_t band)
     return best;
 }
 
-static gf_status add_part(gf_ctx *ctx, const gf_grid *grid, size_t band, size_t group, gf_arena *arena, uint32_t *columns, Gf__Piece *piece)
+static gf_status add_part(gf_ctx *ctx, const gf_grid *grid, size_t band, size_t group, gf_arena *arena,
+                          uint32_t *columns, Gf__Piece *piece)
 {
     const gf_cell *cell = &grid->groups[group].cells[band];
     GF_TRY(GF_PROTO(ctx, arena, &piece->parts[piece->n_parts], part));
@@ -232,7 +239,8 @@ gf_status gf_grid_piece(gf_ctx *ctx, const gf_grid *grid, size_t band, gf_arena 
     return GF_OK;
 }
 
-gf_status gf_grid_input(gf_ctx *ctx, const gf_grid *grid, size_t first, size_t count, gf_arena *arena, Gf__Input **out)
+gf_status gf_grid_input(gf_ctx *ctx, const gf_grid *grid, size_t first, size_t count, gf_arena *arena,
+                        Gf__Input **out)
 {
     GF_TRY(GF_PROTO(ctx, arena, out, input));
     GF_TRY(GF_ARENA(ctx, arena, &(*out)->pieces, count));

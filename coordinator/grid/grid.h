@@ -45,12 +45,14 @@ typedef struct {
 
 uint64_t gf_grid_rows(const gf_grid *grid);
 
-GF_CHECKED gf_status gf_dataset_new(gf_ctx *ctx, gf_endpoint *endpoint, size_t worker_count, uint64_t id, gf_dataset **out);
+GF_CHECKED gf_status gf_dataset_new(gf_ctx *ctx, gf_endpoint *endpoint, size_t worker_count, uint64_t id,
+                                    gf_dataset **out);
 /* Drops it on the workers now, which cancels a stage that is still writing it. */
 void gf_dataset_drop(const gf_dataset *dataset);
 
 /* One group with the schema's columns in order. The caller fills in the row counts and the cells. */
-GF_CHECKED gf_status gf_grid_of_dataset(gf_ctx *ctx, const gf_schema *schema, size_t band_count, gf_dataset *dataset, gf_grid **out);
+GF_CHECKED gf_status gf_grid_of_dataset(gf_ctx *ctx, const gf_schema *schema, size_t band_count,
+                                        gf_dataset *dataset, gf_grid **out);
 
 /* Where a column of a composed grid comes from. */
 typedef struct {
@@ -59,9 +61,11 @@ typedef struct {
 } gf_column_origin;
 
 /* A grid that shares the blocks of others, which all have the bands of `model`. */
-GF_CHECKED gf_status gf_grid_compose(gf_ctx *ctx, const gf_grid *model, const gf_schema *schema, const gf_column_origin *origins, gf_grid **out);
+GF_CHECKED gf_status gf_grid_compose(gf_ctx *ctx, const gf_grid *model, const gf_schema *schema,
+                                     const gf_column_origin *origins, gf_grid **out);
 /* The rows from `first` on, sharing the blocks. Both numbers must be within the grid. */
-GF_CHECKED gf_status gf_grid_slice(gf_ctx *ctx, const gf_grid *grid, uint64_t first, uint64_t rows, gf_grid **out);
+GF_CHECKED gf_status gf_grid_slice(gf_ctx *ctx, const gf_grid *grid, uint64_t first, uint64_t rows,
+                                   gf_grid **out);
 /* Without the bands whose statistics rule the predicate out. */
 GF_CHECKED gf_status gf_grid_prune(gf_ctx *ctx, const gf_grid *grid, const gf_expr *predicate, gf_grid **out);
 /* A grid of one band, cut into the bands of `model`. */
@@ -73,6 +77,8 @@ bool gf_grid_is_persisted(const gf_grid *grid);
 /* The worker that holds most of a band. */
 gf_node gf_grid_band_owner(const gf_grid *grid, size_t band);
 /* Describes a band to a worker. */
-GF_CHECKED gf_status gf_grid_piece(gf_ctx *ctx, const gf_grid *grid, size_t band, gf_arena *arena, Gf__Piece **out);
+GF_CHECKED gf_status gf_grid_piece(gf_ctx *ctx, const gf_grid *grid, size_t band, gf_arena *arena,
+                                   Gf__Piece **out);
 /* Describes `count` bands from `first` on. */
-GF_CHECKED gf_status gf_grid_input(gf_ctx *ctx, const gf_grid *grid, size_t first, size_t count, gf_arena *arena, Gf__Input **out);
+GF_CHECKED gf_status gf_grid_input(gf_ctx *ctx, const gf_grid *grid, size_t first, size_t count,
+                                   gf_arena *arena, Gf__Input **out);

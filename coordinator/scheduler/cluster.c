@@ -12,7 +12,8 @@ size_t gf_cluster_slots(const gf_coordinator *coordinator)
 
 gf_status gf_cluster_new_dataset(gf_ctx *ctx, gf_coordinator *coordinator, gf_dataset **out)
 {
-    return gf_dataset_new(ctx, coordinator->endpoint, coordinator->options.worker_count, ++coordinator->last_dataset, out);
+    return gf_dataset_new(ctx, coordinator->endpoint, coordinator->options.worker_count,
+                          ++coordinator->last_dataset, out);
 }
 
 gf_status gf_cluster_poll(gf_ctx *ctx, gf_coordinator *coordinator, gf_mailbox *mailbox, gf_message **out)
@@ -26,7 +27,8 @@ gf_status gf_cluster_poll(gf_ctx *ctx, gf_coordinator *coordinator, gf_mailbox *
     return gf_mailbox_poll(ctx, mailbox, POLL_MS, out);
 }
 
-gf_status gf_cluster_call(gf_ctx *ctx, gf_coordinator *coordinator, gf_node worker, gf_message *request, gf_message **out)
+gf_status gf_cluster_call(gf_ctx *ctx, gf_coordinator *coordinator, gf_node worker, gf_message *request,
+                          gf_message **out)
 {
     GF_AUTO gf_mailbox *mailbox = NULL;
     GF_AUTO gf_message *reply = NULL;
@@ -42,7 +44,8 @@ gf_status gf_cluster_call(gf_ctx *ctx, gf_coordinator *coordinator, gf_node work
     return GF_OK;
 }
 
-gf_status gf_cluster_list_files(gf_ctx *ctx, gf_coordinator *coordinator, const char *const *patterns, size_t count, const gf_listing *known, gf_listing **out)
+gf_status gf_cluster_list_files(gf_ctx *ctx, gf_coordinator *coordinator, const char *const *patterns,
+                                size_t count, const gf_listing *known, gf_listing **out)
 {
     GF_AUTO gf_listing *listing = NULL;
     GF_AUTO gf_message *request = NULL;

@@ -54,7 +54,8 @@ static gf_node least_loaded(const schedule *self, gf_node preferred, size_t runn
 {
     gf_node best = self->workers[preferred].running < running_limit ? preferred : NO_WORKER;
     for (gf_node w = 0; w < self->worker_count; w++)
-        if (self->workers[w].running < running_limit && (best == NO_WORKER || self->workers[w].rows < self->workers[best].rows))
+        if (self->workers[w].running < running_limit &&
+            (best == NO_WORKER || self->workers[w].rows < self->workers[best].rows))
             best = w;
     return best;
 }
@@ -72,11 +73,13 @@ static gf_node place(const schedule *self, size_t task)
     double rows = (double)spec->tasks[task]->rows;
     if (is_on_demand(self)) {
         gf_node free = least_loaded(self, home, self->coordinator->options.threads_per_worker);
-        bool overloads = free != NO_WORKER && (double)self->workers[free].rows + rows > ON_DEMAND_TOLERANCE * self->even_share;
+        bool overloads = free != NO_WORKER &&
+                         (double)self->workers[free].rows + rows > ON_DEMAND_TOLERANCE * self->even_share;
         return overloads && free != least_loaded(self, free, SIZE_MAX) ? NO_WORKER : free;
     }
     bool stays = spec->placement == GF_PLACE_PINNED ||
-                 (spec->placement == GF_PLACE_NEAR && (double)self->workers[home].rows + rows / 2 <= NEAR_TOLERANCE * self->even_share);
+                 (spec->placement == GF_PLACE_NEAR &&
+                  (double)self->workers[home].rows + rows / 2 <= NEAR_TOLERANCE * self->even_share);
     return stays ? home : least_loaded(self, home, SIZE_MAX);
 }
 
@@ -213,12 +216,15 @@ static gf_status prepare(gf_ctx *ctx, schedule *self)
     return gf_mailbox_new(ctx, self->coordinator->endpoint, &self->mailbox);
 }
 
-gf_status gf_schedule(gf_ctx *ctx, gf_coordinator *coordinator, const gf_stage_spec *spec, const gf_job_options *options, size_t stage_number, gf_stage_output **out)
+gf_status gf_schedule(gf_ctx *ctx, gf_coordinator *coordinator, const gf_stage_spec *spec,
+                      const gf_job_options *options, size_t stage_number, gf_stage_output **out)
 {
-    __attribute__((cleanup(free_schedule))) schedule self = {coordinator, spec, .worker_count = coordinator->options.worker_count};
+    __attribute__((cleanup(free_schedule)))
+    schedule self = {coordinator, spec, .worker_count = coordinator->options.worker_count};
     GF_TRY(prepare(ctx, &self));
     /* Between processes a report takes a core from the work, so it is sent only if something waits for it. */
-    spec->stage->reports_tasks = coordinator->options.helped || options->progress || is_on_demand(&self) || spec->enough_rows != GF_NO_LIMIT;
+    spec->stage->reports_tasks = coordinator->options.helped || options->progress || is_on_demand(&self) ||
+                                 spec->enough_rows != GF_NO_LIMIT;
     gf_status status = drive(ctx, &self, options, stage_number);
     if (status) {
         abandon(&self);

@@ -12,11 +12,13 @@ static gf_status describe_source(gf_ctx *ctx, const gf_flow *flow, const gf_plan
     if (!flow->grid)
         return gf_plan_format_node(ctx, leaf, text);
     const gf_grid *grid = flow->grid;
-    return gf_text_printf(ctx, text, "%s %zu band%s x %zu column group%s", flow->sample_stride > 1 ? "sample" : "read", grid->band_count,
+    return gf_text_printf(ctx, text, "%s %zu band%s x %zu column group%s",
+                          flow->sample_stride > 1 ? "sample" : "read", grid->band_count,
                           plural(grid->band_count), grid->group_count, plural(grid->group_count));
 }
 
-static gf_status describe_steps(gf_ctx *ctx, const gf_flow *flow, const gf_plan *node, const char *separator, gf_text *text)
+static gf_status describe_steps(gf_ctx *ctx, const gf_flow *flow, const gf_plan *node, const char *separator,
+                                gf_text *text)
 {
     if (node->input_count == 0)
         return describe_source(ctx, flow, node, text);
@@ -29,14 +31,16 @@ static gf_status describe_steps(gf_ctx *ctx, const gf_flow *flow, const gf_plan 
     return merges ? gf_text_printf(ctx, text, " (merging)") : GF_OK;
 }
 
-static gf_status describe_exchange(gf_ctx *ctx, const gf_plan *root, const Gf__Stage *stage, const char *separator, gf_text *text)
+static gf_status describe_exchange(gf_ctx *ctx, const gf_plan *root, const Gf__Stage *stage,
+                                   const char *separator, gf_text *text)
 {
     if (stage->sink == GF__SINK__PRE_AGGREGATE) {
         GF_TRY(gf_plan_format_node(ctx, root, text));
         GF_TRY(gf_text_printf(ctx, text, " (partial)%s", separator));
     }
-    GF_TRY(gf_text_printf(ctx, text, "exchange: %s shuffle into %u partition%s", stage->sink == GF__SINK__RANGE_PARTITION ? "range" : "hash",
-                          stage->partitions, plural(stage->partitions)));
+    GF_TRY(gf_text_printf(ctx, text, "exchange: %s shuffle into %u partition%s",
+                          stage->sink == GF__SINK__RANGE_PARTITION ? "range" : "hash", stage->partitions,
+                          plural(stage->partitions)));
     for (size_t k = 0; k < root->key_count; k++) {
         GF_TRY(gf_text_printf(ctx, text, "%s", k == 0 ? " by " : ", "));
         GF_TRY(gf_expr_format(ctx, root->exprs[k], text));
@@ -44,12 +48,15 @@ static gf_status describe_exchange(gf_ctx *ctx, const gf_plan *root, const Gf__S
     return GF_OK;
 }
 
-gf_status gf_describe_stage(gf_ctx *ctx, const gf_flow *flow, const Gf__Stage *stage, const char *separator, gf_text *text)
+gf_status gf_describe_stage(gf_ctx *ctx, const gf_flow *flow, const Gf__Stage *stage, const char *separator,
+                            gf_text *text)
 {
     bool exchanges = stage->partitions > 0;
     GF_TRY(describe_steps(ctx, flow, exchanges ? flow->plan->inputs[0] : flow->plan, separator, text));
     GF_TRY(gf_text_printf(ctx, text, "%s", separator));
     if (exchanges)
         return describe_exchange(ctx, flow->plan, stage, separator, text);
-    return gf_text_printf(ctx, text, "%s", stage->sink == GF__SINK__ENCODE_PARQUET ? "encode Parquet row groups" : "store blocks");
+    return gf_text_printf(ctx, text, "%s",
+                          stage->sink == GF__SINK__ENCODE_PARQUET ? "encode Parquet row groups"
+                                                                  : "store blocks");
 }

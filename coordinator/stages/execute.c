@@ -21,7 +21,8 @@ static void free_spec(gf_stage_spec *spec)
 
 #define AUTO_SPEC __attribute__((cleanup(free_spec)))
 
-static gf_status describe_flow(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, Gf__Sink sink, bool band_per_task, gf_stage_spec *spec)
+static gf_status describe_flow(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, Gf__Sink sink,
+                               bool band_per_task, gf_stage_spec *spec)
 {
     for (size_t i = 0; sink != GF__SINK__PRE_AGGREGATE && i < flow->plan->schema->width; i++)
         GF_TRY(gf_field_require_storage(ctx, &flow->plan->schema->fields[i]));
@@ -35,7 +36,8 @@ static gf_status describe_flow(gf_ctx *ctx, const gf_job *job, const gf_flow *fl
     stage->n_broadcasts = flow->broadcast_count;
     GF_TRY(GF_ARENA(ctx, spec->arena, &stage->broadcasts, flow->broadcast_count));
     for (size_t i = 0; i < flow->broadcast_count; i++)
-        GF_TRY(gf_grid_input(ctx, flow->broadcasts[i], 0, flow->broadcasts[i]->band_count, spec->arena, &stage->broadcasts[i]));
+        GF_TRY(gf_grid_input(ctx, flow->broadcasts[i], 0, flow->broadcasts[i]->band_count, spec->arena,
+                             &stage->broadcasts[i]));
     GF_TRY(gf_plan_encode(ctx, flow->plan, spec->arena, &stage->plan));
     return gf_cut_tasks(ctx, job, flow, band_per_task, spec);
 }
@@ -47,7 +49,8 @@ static double now_seconds(void)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-static gf_status report_stage(gf_ctx *ctx, gf_report *report, const gf_flow *flow, const gf_stage_spec *spec, const gf_stage_output *output, gf_stage_report entry)
+static gf_status report_stage(gf_ctx *ctx, gf_report *report, const gf_flow *flow, const gf_stage_spec *spec,
+                              const gf_stage_output *output, gf_stage_report entry)
 {
     GF_AUTO_TEXT gf_text description = {0};
     GF_TRY(gf_describe_stage(ctx, flow, spec->stage, "; ", &description));
@@ -65,13 +68,15 @@ static gf_status report_stage(gf_ctx *ctx, gf_report *report, const gf_flow *flo
 }
 
 /* Leaves `*out` NULL if the job only pretends. */
-static gf_status run_stage(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_stage_spec *spec, bool gathers, gf_stage_output **out)
+static gf_status run_stage(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_stage_spec *spec,
+                           bool gathers, gf_stage_output **out)
 {
     size_t number = job->stage_count++;
     /* A quantile of a whole column with many distinct values ends up on one worker too. */
     gathers |= flow->shuffle && flow->shuffle->partitions == 1 && spec->tasks[0]->rows > GATHER_ROWS;
     if (job->explanation) {
-        GF_TRY(gf_text_printf(ctx, job->explanation, "Stage %zu: %zu task%s%s\n  ", number + 1, spec->task_count, spec->task_count == 1 ? "" : "s",
+        GF_TRY(gf_text_printf(ctx, job->explanation, "Stage %zu: %zu task%s%s\n  ", number + 1,
+                              spec->task_count, spec->task_count == 1 ? "" : "s",
                               gathers ? ", gather to one worker" : ""));
         GF_TRY(gf_describe_stage(ctx, flow, spec->stage, "\n  ", job->explanation));
         return gf_text_printf(ctx, job->explanation, "\n");
@@ -95,7 +100,8 @@ static int compare_blocks(const void *a, const void *b)
     return (x->block > y->block) - (x->block < y->block);
 }
 
-static gf_status decode_statistics(gf_ctx *ctx, const Gf__BlockInfo *info, const gf_schema *schema, gf_arena *arena, const gf_statistics **out)
+static gf_status decode_statistics(gf_ctx *ctx, const Gf__BlockInfo *info, const gf_schema *schema,
+                                   gf_arena *arena, const gf_statistics **out)
 {
     if (info->n_statistics != schema->width)
         return GF_OK;
@@ -104,7 +110,8 @@ static gf_status decode_statistics(gf_ctx *ctx, const Gf__BlockInfo *info, const
     for (size_t c = 0; c < schema->width; c++) {
         const Gf__ColumnStatistics *wire = info->statistics[c];
         gf_kind kind = gf_type_kind(schema->fields[c].type);
-        statistics[c] = (gf_statistics){gf_value_decode(kind, wire->min), gf_value_decode(kind, wire->max), info->rows, wire->null_count, wire->sorted};
+        statistics[c] = (gf_statistics){gf_value_decode(kind, wire->min), gf_value_decode(kind, wire->max),
+                                        info->rows, wire->null_count, wire->sorted};
     }
     *out = statistics;
     return GF_OK;
@@ -127,7 +134,8 @@ static gf_status list_blocks(gf_ctx *ctx, const gf_stage_output *output, placed_
     return GF_OK;
 }
 
-static gf_status grid_of_output(gf_ctx *ctx, const gf_stage_output *output, const gf_schema *schema, gf_grid **out)
+static gf_status grid_of_output(gf_ctx *ctx, const gf_stage_output *output, const gf_schema *schema,
+                                gf_grid **out)
 {
     GF_AUTO placed_block *blocks = NULL;
     GF_AUTO gf_grid *grid = NULL;
@@ -158,13 +166,16 @@ static gf_status imagine_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, siz
     return GF_OK;
 }
 
-gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_store_options *options, gf_grid **out)
+gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_store_options *options,
+                           gf_grid **out)
 {
     AUTO_SPEC gf_stage_spec spec = {0};
-    GF_TRY(describe_flow(ctx, job, flow, options->sink, options->block_per_task && !flow->single_task, &spec));
+    GF_TRY(
+        describe_flow(ctx, job, flow, options->sink, options->block_per_task && !flow->single_task, &spec));
     /* Partitioning holds only while a task's rows stay one band, which a join could make any size. */
     bool stays_partitioned = flow->partition_keys && !flow->has_join && spec.task_count > 1;
-    spec.stage->block_rows = options->block_per_task || stays_partitioned ? 0 : gf_band_rows(job->coordinator, flow->plan->schema);
+    spec.stage->block_rows =
+        options->block_per_task || stays_partitioned ? 0 : gf_band_rows(job->coordinator, flow->plan->schema);
     spec.enough_rows = options->enough_rows ? options->enough_rows : GF_NO_LIMIT;
     if (options->homes) {
         spec.homes = (gf_node *)options->homes;
@@ -172,7 +183,8 @@ gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const 
     }
     GF_AUTO gf_stage_output *output = NULL;
     GF_TRY(run_stage(ctx, job, flow, &spec, options->gathers, &output));
-    GF_TRY(output ? grid_of_output(ctx, output, flow->plan->schema, out) : imagine_grid(ctx, job, flow, spec.task_count, out));
+    GF_TRY(output ? grid_of_output(ctx, output, flow->plan->schema, out)
+                  : imagine_grid(ctx, job, flow, spec.task_count, out));
     (*out)->partition_keys = stays_partitioned ? gf_ref(flow->partition_keys) : NULL;
     return GF_OK;
 }
@@ -203,7 +215,8 @@ static void imagine_partitions(gf_shuffle *shuffle, double rows)
     }
 }
 
-gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink, size_t partitions, gf_block *splitters, gf_shuffle **out)
+gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink, size_t partitions,
+                             gf_block *splitters, gf_shuffle **out)
 {
     AUTO_SPEC gf_stage_spec spec = {.splitters = splitters};
     GF_AUTO gf_stage_output *output = NULL;
@@ -213,7 +226,8 @@ gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__
 
     GF_AUTO gf_shuffle *shuffle = NULL;
     GF_TRY(GF_NEW(ctx, &shuffle, destroy_shuffle));
-    *shuffle = (gf_shuffle){NULL, job->coordinator->options.worker_count, partitions, sink == GF__SINK__PRE_AGGREGATE};
+    *shuffle = (gf_shuffle){NULL, job->coordinator->options.worker_count, partitions,
+                            sink == GF__SINK__PRE_AGGREGATE};
     GF_TRY(GF_ZEROED(ctx, &shuffle->rows, shuffle->worker_count * 2 * partitions));
     if (output) {
         shuffle->dataset = gf_ref(output->dataset);
@@ -233,7 +247,8 @@ typedef struct {
 } output_file;
 
 /* `groups` may be NULL. */
-static gf_status append_to_file(gf_ctx *ctx, gf_job *job, const output_file *file, const gf_grid *groups, bool commit)
+static gf_status append_to_file(gf_ctx *ctx, gf_job *job, const output_file *file, const gf_grid *groups,
+                                bool commit)
 {
     GF_AUTO gf_message *request = NULL;
     GF_TRY(gf_control_new(ctx, GF__BODY__KIND_WRITE_FILE, &request));

@@ -12,7 +12,9 @@ typedef struct {
 } gf_store_options;
 
 /* Runs the flow into new blocks. The flow stays usable. */
-GF_CHECKED gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_store_options *options, gf_grid **out);
+GF_CHECKED gf_status gf_execute_store(gf_ctx *ctx, gf_job *job, const gf_flow *flow,
+                                      const gf_store_options *options, gf_grid **out);
 /* The root of the flow's plan gives the keys; see Sink in control.proto. */
-GF_CHECKED gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink, size_t partitions, gf_block *splitters, gf_shuffle **out);
+GF_CHECKED gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink,
+                                        size_t partitions, gf_block *splitters, gf_shuffle **out);
 GF_CHECKED gf_status gf_execute_write(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const char *path);

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     gf_dataset *dataset;
     size_t worker_count, partitions;
-    bool holds_states;  /* then `partitions` of states come first, and as many of rows after */
-    uint64_t *rows;     /* by worker, then by 2 * `partitions` */
+    bool holds_states; /* then `partitions` of states come first, and as many of rows after */
+    uint64_t *rows;    /* by worker, then by 2 * `partitions` */
     uint64_t total_rows;
 } gf_shuffle;
 
@@ -50,7 +50,8 @@ typedef struct {
 /* Each gives a flow with no steps. */
 GF_CHECKED gf_status gf_flow_new(gf_ctx *ctx, const gf_plan *leaf, gf_flow **out);
 GF_CHECKED gf_status gf_flow_from_grid(gf_ctx *ctx, const gf_grid *grid, gf_flow **out);
-GF_CHECKED gf_status gf_flow_from_shuffle(gf_ctx *ctx, const gf_shuffle *shuffle, const gf_schema *schema, gf_flow **out);
+GF_CHECKED gf_status gf_flow_from_shuffle(gf_ctx *ctx, const gf_shuffle *shuffle, const gf_schema *schema,
+                                          gf_flow **out);
 
 /* Adds a projection of the given columns, followed by the order columns. */
 GF_CHECKED gf_status gf_flow_project(gf_ctx *ctx, gf_flow *flow, const gf_named_expr *columns, size_t count);
@@ -70,8 +71,10 @@ typedef struct {
 } gf_column_list;
 
 GF_CHECKED gf_status gf_column_list_new(gf_ctx *ctx, gf_column_list **out);
-GF_CHECKED gf_status gf_column_list_add(gf_ctx *ctx, gf_column_list *list, const char *name, const gf_expr *expr);
-GF_CHECKED gf_status gf_column_list_add_fields(gf_ctx *ctx, gf_column_list *list, const gf_field *fields, size_t count);
+GF_CHECKED gf_status gf_column_list_add(gf_ctx *ctx, gf_column_list *list, const char *name,
+                                        const gf_expr *expr);
+GF_CHECKED gf_status gf_column_list_add_fields(gf_ctx *ctx, gf_column_list *list, const gf_field *fields,
+                                               size_t count);
 
 /* The size under which input is not worth more than one task. */
 uint64_t gf_job_small_rows(const gf_job *job);

@@ -11,8 +11,11 @@ static gf_status check_types_hold(gf_ctx *ctx, const gf_schema *bound, const gf_
         const gf_field *field = &bound->fields[c];
         size_t position = gf_schema_find_ignoring_case(now, field->name);
         gf_type common;
-        if (position == GF_NOT_FOUND || !gf_type_common(field->type, now->fields[position].type, &common) || !gf_type_equal(common, field->type))
-            return gf_fail(ctx, GF_INVALID, "the files have changed since they were opened, and no longer have a column \"%s\" of type %s; open them again",
+        if (position == GF_NOT_FOUND || !gf_type_common(field->type, now->fields[position].type, &common) ||
+            !gf_type_equal(common, field->type))
+            return gf_fail(ctx, GF_INVALID,
+                           "the files have changed since they were opened, and no longer have a column "
+                           "\"%s\" of type %s; open them again",
                            field->name, gf_type_name(field->type).text);
     }
     return GF_OK;
@@ -23,7 +26,8 @@ static gf_status lower_scan(gf_ctx *ctx, gf_job *job, const gf_plan *node, gf_fl
     const gf_listing *known = node->source;
     GF_TRY(gf_flow_new(ctx, node, out));
     gf_flow *flow = *out;
-    GF_TRY(gf_cluster_list_files(ctx, job->coordinator, known->patterns, known->pattern_count, known, &flow->listing));
+    GF_TRY(gf_cluster_list_files(ctx, job->coordinator, known->patterns, known->pattern_count, known,
+                                 &flow->listing));
     if (flow->listing != known)
         GF_TRY(check_types_hold(ctx, node->schema, flow->listing->schema));
     for (size_t f = 0; f < flow->listing->file_count; f++)
@@ -89,7 +93,8 @@ static gf_status slice_source(gf_ctx *ctx, gf_flow *flow, int64_t offset, uint64
 {
     __int128 total = flow->grid ? gf_grid_rows(flow->grid) : flow->row_count;
     __int128 start = offset < 0 ? total + offset : offset, end = start + limit;
-    uint64_t first = (uint64_t)GF_MIN(GF_MAX(start, 0), total), rows = (uint64_t)GF_MIN(GF_MAX(end, 0), total) - first;
+    uint64_t first = (uint64_t)GF_MIN(GF_MAX(start, 0), total),
+             rows = (uint64_t)GF_MIN(GF_MAX(end, 0), total) - first;
     flow->rows = (double)rows;
     if (flow->listing) {
         flow->first_row += first;
@@ -115,7 +120,8 @@ gf_status gf_flow_slice(gf_ctx *ctx, gf_job *job, gf_flow **flow, int64_t offset
     if (offset == 0 && gf_flow_is_one_task(job, *flow))
         return GF_OK;
     GF_AUTO gf_grid *grid = NULL;
-    GF_TRY(gf_execute_store(ctx, job, *flow, &(gf_store_options){GF__SINK__COLLECT, .enough_rows = GF_MAX(end, 1)}, &grid));
+    GF_TRY(gf_execute_store(ctx, job, *flow,
+                            &(gf_store_options){GF__SINK__COLLECT, .enough_rows = GF_MAX(end, 1)}, &grid));
     gf_clear(flow);
     GF_TRY(gf_flow_from_grid(ctx, grid, flow));
     return slice_source(ctx, *flow, offset, limit);

@@ -10,13 +10,17 @@
 GF_CHECKED gf_status gf_lower(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
 
 /* The parts of gf_lower, a file each. They may leave more columns than the node has. */
-GF_CHECKED gf_status gf_lower_aggregate(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
-GF_CHECKED gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
-GF_CHECKED gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out);
+GF_CHECKED gf_status gf_lower_aggregate(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
+                                        gf_flow **out);
+GF_CHECKED gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
+                                   gf_flow **out);
+GF_CHECKED gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
+                                   gf_flow **out);
 
 /* Sorts by the order columns, if there are any. Rows past `limit` may be dropped. */
 GF_CHECKED gf_status gf_flow_restore_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, uint64_t limit);
 /* For a flow whose rows are in order. */
 GF_CHECKED gf_status gf_flow_slice(gf_ctx *ctx, gf_job *job, gf_flow **flow, int64_t offset, uint64_t limit);
 /* Sets the partition keys to these expressions, if all are columns. */
-GF_CHECKED gf_status gf_flow_note_partitioning(gf_ctx *ctx, gf_flow *flow, gf_expr *const *keys, size_t count);
+GF_CHECKED gf_status gf_flow_note_partitioning(gf_ctx *ctx, gf_flow *flow, gf_expr *const *keys,
+                                               size_t count);

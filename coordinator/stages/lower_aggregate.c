@@ -21,17 +21,20 @@ static gf_status row_position(gf_ctx *ctx, gf_job *job, gf_flow **flow, gf_expr 
     return gf_expr_ordinal(ctx, out);
 }
 
-static gf_status add_column(gf_ctx *ctx, gf_column_list *list, const char *name, const gf_expr *expr, gf_expr *position)
+static gf_status add_column(gf_ctx *ctx, gf_column_list *list, const char *name, const gf_expr *expr,
+                            gf_expr *position)
 {
     GF_AUTO gf_expr *placed = NULL;
     if (is_order_sensitive(expr))
-        GF_TRY(gf_expr_typed_call(ctx, expr->function, expr->type, (gf_expr *[]){expr->args[0], position}, 2, &placed));
+        GF_TRY(gf_expr_typed_call(ctx, expr->function, expr->type, (gf_expr *[]){expr->args[0], position}, 2,
+                                  &placed));
     return gf_column_list_add(ctx, list, name, placed ? placed : expr);
 }
 
 /* The node over the flow's plan. If order is observed, each group's first position becomes the flow's
  * order column. */
-static gf_status make_step(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow *flow, gf_expr *position, gf_plan **out)
+static gf_status make_step(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow *flow,
+                           gf_expr *position, gf_plan **out)
 {
     GF_AUTO gf_column_list *list = NULL;
     GF_TRY(gf_column_list_new(ctx, &list));
@@ -54,7 +57,8 @@ static bool is_partitioned_for(const gf_flow *flow, const gf_plan *node)
     for (size_t p = 0; flow->partition_keys && p < flow->partition_keys->width; p++) {
         bool is_key = false;
         for (size_t k = 0; k < node->key_count; k++)
-            is_key |= node->exprs[k]->kind == GF_EXPR_COLUMN && strcmp(node->exprs[k]->name, flow->partition_keys->fields[p].name) == 0;
+            is_key |= node->exprs[k]->kind == GF_EXPR_COLUMN &&
+                      strcmp(node->exprs[k]->name, flow->partition_keys->fields[p].name) == 0;
         if (!is_key)
             return false;
     }
@@ -84,7 +88,8 @@ static gf_status note_group_keys(gf_ctx *ctx, gf_flow *flow, const gf_plan *node
     gf_clear(&flow->partition_keys);
     GF_TRY(gf_schema_new(ctx, &flow->partition_keys));
     for (size_t k = 0; k < node->key_count; k++)
-        GF_TRY(gf_schema_add(ctx, flow->partition_keys, node->schema->fields[k].name, node->schema->fields[k].type));
+        GF_TRY(gf_schema_add(ctx, flow->partition_keys, node->schema->fields[k].name,
+                             node->schema->fields[k].type));
     return GF_OK;
 }
 
@@ -106,7 +111,8 @@ static gf_status count_distinct_in_two_steps(gf_ctx *ctx, const gf_plan *node, g
     GF_AUTO gf_plan *pairs = NULL;
     GF_TRY(gf_column_list_new(ctx, &inner));
     for (size_t i = 0; i <= keys; i++)
-        GF_TRY(gf_column_list_add(ctx, inner, fields[i].name, i < keys ? node->exprs[i] : node->exprs[i]->args[0]));
+        GF_TRY(gf_column_list_add(ctx, inner, fields[i].name,
+                                  i < keys ? node->exprs[i] : node->exprs[i]->args[0]));
     GF_TRY(gf_plan_aggregate(ctx, node->inputs[0], inner->columns, keys + 1, keys + 1, &pairs));
 
     GF_AUTO gf_expr *value = NULL;

@@ -21,13 +21,15 @@ static bool should_broadcast(const gf_job *job, const side *probe, const side *b
     double rows = build->flow->rows, workers = (double)job->coordinator->options.worker_count;
     if (gf_grid_bytes(build->flow->grid) > MAX_BROADCAST_BYTES)
         return false;
-    return rows <= (double)(BROADCAST_BANDS * gf_job_small_rows(job)) || rows * workers * DWARFING_RATIO <= probe->flow->rows;
+    return rows <= (double)(BROADCAST_BANDS * gf_job_small_rows(job)) ||
+           rows * workers * DWARFING_RATIO <= probe->flow->rows;
 }
 
 static gf_status add_join(gf_ctx *ctx, const gf_plan *node, side *probe, const side *build)
 {
     gf_plan *step = NULL;
-    GF_TRY(gf_plan_join(ctx, probe->flow->plan, build->flow->plan, node->join, probe->keys, build->keys, node->key_count, &step));
+    GF_TRY(gf_plan_join(ctx, probe->flow->plan, build->flow->plan, node->join, probe->keys, build->keys,
+                        node->key_count, &step));
     gf_flow_advance(probe->flow, &step, GF_MAX(probe->flow->rows, build->flow->rows));
     probe->flow->has_join = true;
     return GF_OK;
@@ -88,11 +90,13 @@ static void free_sides(side (*sides)[2])
 
 gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out)
 {
-    __attribute__((cleanup(free_sides))) side sides[2] = {{.keys = node->exprs}, {.keys = node->exprs + node->key_count}};
+    __attribute__((cleanup(free_sides)))
+    side sides[2] = {{.keys = node->exprs}, {.keys = node->exprs + node->key_count}};
     for (size_t i = 0; i < 2; i++)
         GF_TRY(gf_lower(ctx, job, node->inputs[i], observed, &sides[i].flow));
     double right_rows = sides[1].flow->rows;
-    bool swaps = node->join == GF_JOIN_INNER && right_rows > (double)gf_job_small_rows(job) && 2 * sides[0].flow->rows < right_rows;
+    bool swaps = node->join == GF_JOIN_INNER && right_rows > (double)gf_job_small_rows(job) &&
+                 2 * sides[0].flow->rows < right_rows;
     side *probe = &sides[swaps], *build = &sides[!swaps];
     GF_TRY(gf_flow_pause(ctx, job, &build->flow));
     bool broadcasts = should_broadcast(job, probe, build);
@@ -101,7 +105,8 @@ gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool obse
     bool keeps_order = broadcasts && !swaps && build->flow->order->width == 0;
     if (observed && !keeps_order)
         GF_TRY(record_order(ctx, job, sides, &order));
-    GF_TRY(broadcasts ? join_broadcast(ctx, job, node, probe, build) : join_shuffled(ctx, job, node, probe, build));
+    GF_TRY(broadcasts ? join_broadcast(ctx, job, node, probe, build)
+                      : join_shuffled(ctx, job, node, probe, build));
     if (order)
         gf_replace(&probe->flow->order, GF_MOVE(order));
     *out = GF_MOVE(probe->flow);

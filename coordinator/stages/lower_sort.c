@@ -47,7 +47,8 @@ static gf_status add_sort(gf_ctx *ctx, gf_flow *flow, const sort_keys *keys, uin
     return GF_OK;
 }
 
-static gf_status sort_in_one_task(gf_ctx *ctx, gf_job *job, gf_flow **flow, const sort_keys *keys, uint64_t limit)
+static gf_status sort_in_one_task(gf_ctx *ctx, gf_job *job, gf_flow **flow, const sort_keys *keys,
+                                  uint64_t limit)
 {
     GF_TRY(gf_flow_pause(ctx, job, flow));
     (*flow)->single_task = true;
@@ -55,7 +56,8 @@ static gf_status sort_in_one_task(gf_ctx *ctx, gf_job *job, gf_flow **flow, cons
 }
 
 /* The sort keys of a sample of the flow, which reads a grid, as one sorted block. */
-static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys, size_t partitions, gf_grid **out)
+static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys,
+                             size_t partitions, gf_grid **out)
 {
     GF_AUTO gf_flow *sample = NULL;
     GF_AUTO gf_arena *names = NULL;
@@ -78,11 +80,13 @@ static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, cons
     sample->rows /= (double)sample->sample_stride;
     sample->keeps_source_rows = false;
     GF_TRY(sort_in_one_task(ctx, job, &sample, &by_column, GF_NO_LIMIT));
-    return gf_execute_store(ctx, job, sample, &(gf_store_options){GF__SINK__COLLECT, .block_per_task = true}, out);
+    return gf_execute_store(ctx, job, sample, &(gf_store_options){GF__SINK__COLLECT, .block_per_task = true},
+                            out);
 }
 
 /* Leaves `*out` NULL if the job only pretends. */
-static gf_status choose_splitters(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys, size_t partitions, gf_block **out)
+static gf_status choose_splitters(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys,
+                                  size_t partitions, gf_block **out)
 {
     GF_AUTO gf_grid *grid = NULL;
     GF_AUTO gf_block *sample = NULL;
@@ -99,7 +103,8 @@ static gf_status choose_splitters(gf_ctx *ctx, gf_job *job, const gf_flow *flow,
 
 /* With the rows' order as the last key no two rows tie, so the sort is stable, and a value that fills
  * many partitions is spread over them. */
-static gf_status sort_by_ranges(gf_ctx *ctx, gf_job *job, gf_flow **flow, sort_keys *keys, bool has_order_keys)
+static gf_status sort_by_ranges(gf_ctx *ctx, gf_job *job, gf_flow **flow, sort_keys *keys,
+                                bool has_order_keys)
 {
     if (!has_order_keys) {
         GF_TRY(gf_flow_record_order(ctx, job, *flow));

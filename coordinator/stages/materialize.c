@@ -48,7 +48,8 @@ static gf_status narrow_flow(gf_ctx *ctx, const gf_flow *flow, const gf_column_l
     return GF_OK;
 }
 
-static gf_status compute_group(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_column_list *columns, gf_store_options options, gf_grid **out)
+static gf_status compute_group(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_column_list *columns,
+                               gf_store_options options, gf_grid **out)
 {
     const gf_grid *source = flow->grid;
     GF_AUTO gf_flow *computing = NULL;
@@ -66,7 +67,8 @@ static gf_status compute_group(gf_ctx *ctx, gf_job *job, const gf_flow *flow, co
 }
 
 /* For a flow of projections over a grid: the old blocks, and one new group for what is computed. */
-static gf_status extend_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, gf_store_options options, gf_grid **out)
+static gf_status extend_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, gf_store_options options,
+                             gf_grid **out)
 {
     const gf_schema *schema = flow->plan->schema;
     GF_AUTO gf_column_origin *origins = NULL;
@@ -93,8 +95,10 @@ static gf_status extend_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, gf_s
 gf_status gf_materialize(gf_ctx *ctx, gf_job *job, gf_flow *flow, Gf__Sink sink, gf_grid **out)
 {
     gf_store_options options = {.sink = sink};
-    bool can_share = flow->grid && flow->keeps_source_rows && (sink == GF__SINK__COLLECT || gf_grid_is_persisted(flow->grid));
-    return can_share ? extend_grid(ctx, job, flow, options, out) : gf_execute_store(ctx, job, flow, &options, out);
+    bool can_share = flow->grid && flow->keeps_source_rows &&
+                     (sink == GF__SINK__COLLECT || gf_grid_is_persisted(flow->grid));
+    return can_share ? extend_grid(ctx, job, flow, options, out)
+                     : gf_execute_store(ctx, job, flow, &options, out);
 }
 
 gf_status gf_flow_pause(gf_ctx *ctx, gf_job *job, gf_flow **flow)
@@ -108,7 +112,8 @@ gf_status gf_flow_pause(gf_ctx *ctx, gf_job *job, gf_flow **flow)
     return GF_OK;
 }
 
-gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input, const gf_plan *projection, gf_grid **out)
+gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input, const gf_plan *projection,
+                            gf_grid **out)
 {
     GF_AUTO gf_flow *flow = NULL;
     gf_plan *step = NULL;
@@ -119,7 +124,8 @@ gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input, cons
     return extend_grid(ctx, job, flow, (gf_store_options){.sink = GF__SINK__COLLECT, .gathers = true}, out);
 }
 
-static gf_status place_group(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t first_column, size_t width, size_t group, gf_grid **out)
+static gf_status place_group(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t first_column, size_t width,
+                             size_t group, gf_grid **out)
 {
     GF_AUTO gf_schema *schema = NULL;
     GF_AUTO gf_grid *columns = NULL;
@@ -133,7 +139,8 @@ static gf_status place_group(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size
     GF_TRY(GF_ZEROED(ctx, &homes, grid->band_count + 1));
     for (size_t b = 0; b < grid->band_count; b++)
         homes[b] = (gf_node)((b + group) % job->coordinator->options.worker_count);
-    return gf_execute_store(ctx, job, flow, &(gf_store_options){GF__SINK__PERSIST, .block_per_task = true, .homes = homes}, out);
+    return gf_execute_store(
+        ctx, job, flow, &(gf_store_options){GF__SINK__PERSIST, .block_per_task = true, .homes = homes}, out);
 }
 
 gf_status gf_spread(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t group_width, gf_grid **out)
@@ -145,7 +152,8 @@ gf_status gf_spread(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t group_
     GF_TRY(GF_ARENA(ctx, groups, &origins, width));
     for (size_t first = 0; first < width; first += GF_MIN(group_width, width)) {
         GF_AUTO gf_grid *group = NULL;
-        GF_TRY(place_group(ctx, job, grid, first, GF_MIN(group_width, width - first), first / group_width, &group));
+        GF_TRY(place_group(ctx, job, grid, first, GF_MIN(group_width, width - first), first / group_width,
+                           &group));
         GF_TRY(gf_arena_keep(ctx, groups, group));
         for (size_t c = 0; c < group->schema->width; c++)
             origins[first + c] = (gf_column_origin){group, c};

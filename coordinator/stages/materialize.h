@@ -10,10 +10,13 @@ GF_CHECKED gf_status gf_flow_pause(gf_ctx *ctx, gf_job *job, gf_flow **flow);
 
 /* The generic fallback for a projection that needs whole columns: those columns go to one worker, and the
  * results are cut into the input's bands again, as a new column group. */
-GF_CHECKED gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input, const gf_plan *projection, gf_grid **out);
+GF_CHECKED gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input,
+                                       const gf_plan *projection, gf_grid **out);
 
 /* Persists a grid with at most `group_width` columns to a group, and a band's groups on different workers. */
-GF_CHECKED gf_status gf_spread(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t group_width, gf_grid **out);
+GF_CHECKED gf_status gf_spread(gf_ctx *ctx, gf_job *job, const gf_grid *grid, size_t group_width,
+                               gf_grid **out);
 
 /* The grid's columns that the schema names, in its order. */
-GF_CHECKED gf_status gf_select_columns(gf_ctx *ctx, const gf_grid *grid, const gf_schema *schema, gf_grid **out);
+GF_CHECKED gf_status gf_select_columns(gf_ctx *ctx, const gf_grid *grid, const gf_schema *schema,
+                                       gf_grid **out);

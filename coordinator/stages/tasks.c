@@ -3,9 +3,9 @@
 #include "transport/control.h"
 
 enum {
-    TASKS_PER_SLOT = 4,         /* enough for the load to even out */
+    TASKS_PER_SLOT = 4,           /* enough for the load to even out */
     MAX_FILE_TASK_ROWS = 1 << 20, /* up to which small row groups are put together */
-    PARTITION_ROWS = 1 << 16,   /* a partition's hash table or sort stays in the cache */
+    PARTITION_ROWS = 1 << 16,     /* a partition's hash table or sort stays in the cache */
     MAX_PARTITIONS = 1024,
     BAND_BYTES = 16 << 20,
     MIN_BAND_ROWS = 1 << 11,
@@ -23,7 +23,8 @@ uint64_t gf_row_bytes(const gf_schema *schema)
 uint64_t gf_band_rows(const gf_coordinator *coordinator, const gf_schema *schema)
 {
     uint64_t by_bytes = BAND_BYTES / gf_row_bytes(schema);
-    return coordinator->options.block_rows ? coordinator->options.block_rows : GF_MIN(GF_MAX(by_bytes, MIN_BAND_ROWS), MAX_BAND_ROWS);
+    return coordinator->options.block_rows ? coordinator->options.block_rows
+                                           : GF_MIN(GF_MAX(by_bytes, MIN_BAND_ROWS), MAX_BAND_ROWS);
 }
 
 static uint64_t source_rows(const gf_flow *flow)
@@ -35,8 +36,8 @@ static uint64_t source_rows(const gf_flow *flow)
 
 bool gf_flow_is_one_task(const gf_job *job, const gf_flow *flow)
 {
-    return flow->single_task || source_rows(flow) <= gf_job_small_rows(job) || (flow->grid && flow->grid->band_count == 1) ||
-           (flow->shuffle && flow->shuffle->partitions == 1);
+    return flow->single_task || source_rows(flow) <= gf_job_small_rows(job) ||
+           (flow->grid && flow->grid->band_count == 1) || (flow->shuffle && flow->shuffle->partitions == 1);
 }
 
 size_t gf_partition_count(const gf_job *job, double rows)
@@ -109,7 +110,8 @@ static gf_status cut_files(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, 
 {
     uint64_t even = flow->row_count / (TASKS_PER_SLOT * gf_cluster_slots(job->coordinator));
     even = job->coordinator->options.block_rows ? 0 : GF_MIN(even, MAX_FILE_TASK_ROWS);
-    file_cutter cutter = {job, spec, flow->row_count, gf_flow_is_one_task(job, flow) ? UINT64_MAX : GF_MAX(even, gf_job_small_rows(job))};
+    file_cutter cutter = {job, spec, flow->row_count,
+                          gf_flow_is_one_task(job, flow) ? UINT64_MAX : GF_MAX(even, gf_job_small_rows(job))};
     spec->placement = GF_PLACE_ON_DEMAND;
     GF_TRY(gf_arena_keep(ctx, spec->arena, flow->listing));
     uint64_t to_skip = flow->first_row;
@@ -150,7 +152,8 @@ static uint64_t partition_rows(const gf_shuffle *shuffle, size_t partition)
 {
     uint64_t rows = 0;
     for (size_t w = 0; shuffle && w < shuffle->worker_count; w++)
-        rows += rows_on_worker(shuffle, w, partition, 1) + rows_on_worker(shuffle, w, shuffle->partitions + partition, 1);
+        rows += rows_on_worker(shuffle, w, partition, 1) +
+                rows_on_worker(shuffle, w, shuffle->partitions + partition, 1);
     return rows;
 }
 
@@ -167,7 +170,8 @@ static gf_status add_piece(gf_ctx *ctx, gf_arena *arena, Gf__Part model, bool ho
     return GF_OK;
 }
 
-static gf_status shuffle_input(gf_ctx *ctx, const gf_shuffle *shuffle, size_t first, size_t count, gf_arena *arena, Gf__Input **out)
+static gf_status shuffle_input(gf_ctx *ctx, const gf_shuffle *shuffle, size_t first, size_t count,
+                               gf_arena *arena, Gf__Input **out)
 {
     GF_TRY(GF_PROTO(ctx, arena, out, input));
     GF_TRY(GF_ARENA(ctx, arena, &(*out)->pieces, 2 * shuffle->worker_count));
@@ -184,7 +188,8 @@ static gf_status shuffle_input(gf_ctx *ctx, const gf_shuffle *shuffle, size_t fi
     return GF_OK;
 }
 
-static gf_status add_shuffle_task(gf_ctx *ctx, const gf_flow *flow, size_t first, size_t count, gf_stage_spec *spec)
+static gf_status add_shuffle_task(gf_ctx *ctx, const gf_flow *flow, size_t first, size_t count,
+                                  gf_stage_spec *spec)
 {
     Gf__Task *task = NULL;
     GF_TRY(add_task(ctx, spec, 0, &task));
@@ -221,14 +226,16 @@ static gf_status cut_shuffle(gf_ctx *ctx, const gf_job *job, const gf_flow *flow
     return add_shuffle_task(ctx, flow, first, flow->shuffle->partitions - first, spec);
 }
 
-gf_status gf_cut_tasks(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, bool band_per_task, gf_stage_spec *spec)
+gf_status gf_cut_tasks(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, bool band_per_task,
+                       gf_stage_spec *spec)
 {
     if (flow->listing)
         GF_TRY(cut_files(ctx, job, flow, spec));
     else if (flow->shuffle)
         GF_TRY(cut_shuffle(ctx, job, flow, spec));
     else if (flow->grid)
-        GF_TRY(cut_grid(ctx, flow->grid, !band_per_task && gf_flow_is_one_task(job, flow) ? flow->grid->band_count : 1, spec));
+        GF_TRY(cut_grid(ctx, flow->grid,
+                        !band_per_task && gf_flow_is_one_task(job, flow) ? flow->grid->band_count : 1, spec));
     /* Even no rows need a task: an aggregate makes a row of them. */
     Gf__Task *task = NULL;
     return spec->task_count > 0 ? GF_OK : add_task(ctx, spec, 0, &task);

@@ -5,7 +5,8 @@
 
 /* Fills in the spec's tasks, of which there is at least one, and their placement. With `band_per_task`,
  * the bands of a grid are never put together. */
-GF_CHECKED gf_status gf_cut_tasks(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, bool band_per_task, gf_stage_spec *spec);
+GF_CHECKED gf_status gf_cut_tasks(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, bool band_per_task,
+                                  gf_stage_spec *spec);
 
 /* Whether the flow will be one task, which then sees all its rows in order. */
 bool gf_flow_is_one_task(const gf_job *job, const gf_flow *flow);

@@ -26,7 +26,8 @@ gf_status gf_groups_assign(gf_ctx *ctx, gf_groups *groups, gf_batch *batch)
     if (groups->table->key_count == 0)
         return GF_OK;
     GF_TRY(gf_batch_load(ctx, batch, groups->table->key_count));
-    GF_TRY(gf_key_index_look_up(ctx, groups->index, batch->columns, batch->rows, batch->scratch, groups->ids));
+    GF_TRY(
+        gf_key_index_look_up(ctx, groups->index, batch->columns, batch->rows, batch->scratch, groups->ids));
     groups->count = groups->table->count;
     return gf_states_reserve(ctx, groups->states, groups->count);
 }

@@ -12,7 +12,8 @@ typedef struct {
     uint32_t ids[GF_BATCH_ROWS]; /* the last batch's groups */
 } gf_groups;
 
-GF_CHECKED gf_status gf_groups_new(gf_ctx *ctx, const gf_aggregate_layout *layout, size_t key_count, gf_groups **out);
+GF_CHECKED gf_status gf_groups_new(gf_ctx *ctx, const gf_aggregate_layout *layout, size_t key_count,
+                                   gf_groups **out);
 /* Fills `ids`, and makes states for the groups that are new. */
 GF_CHECKED gf_status gf_groups_assign(gf_ctx *ctx, gf_groups *groups, gf_batch *batch);
 /* One key of the groups from `first` on. */

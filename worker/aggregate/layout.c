@@ -33,7 +33,8 @@ static void place_arguments(gf_aggregate_layout *layout, bool of_selections)
 
 static size_t add_field(gf_aggregate_layout *layout, gf_field_kind kind, const gf_expr *call)
 {
-    layout->types[layout->state_key_count + layout->field_count] = kind == GF_FIELD_ARGUMENT ? call->args[0]->type : GF_TYPE(INT64);
+    layout->types[layout->state_key_count + layout->field_count] =
+        kind == GF_FIELD_ARGUMENT ? call->args[0]->type : GF_TYPE(INT64);
     layout->is_rare[layout->field_count] = kind == GF_FIELD_RARE;
     return layout->field_count++;
 }
@@ -89,7 +90,8 @@ gf_status gf_aggregate_layout_new(gf_ctx *ctx, const gf_plan *node, gf_aggregate
         const gf_expr *call = node->exprs[node->key_count + r];
         bool is_selection = call->function->shape == GF_SELECTION;
         /* A selection's other arguments are constants. */
-        layout->reductions[r] = (gf_reduction){call, call->function->reducer(call), is_selection, is_selection ? 1 : call->arg_count};
+        layout->reductions[r] = (gf_reduction){call, call->function->reducer(call), is_selection,
+                                               is_selection ? 1 : call->arg_count};
     }
     place_arguments(layout, true);
     layout->state_key_count = layout->input_count;

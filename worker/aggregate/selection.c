@@ -25,24 +25,28 @@ static void destroy_selection(void *object)
     gf_unref(self->ends);
 }
 
-gf_status gf_selection_new(gf_ctx *ctx, const gf_reduction *reduction, size_t expected_rows, gf_selection **out)
+gf_status gf_selection_new(gf_ctx *ctx, const gf_reduction *reduction, size_t expected_rows,
+                           gf_selection **out)
 {
     GF_AUTO gf_selection *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_selection));
     *self = (gf_selection){reduction, .expected_rows = expected_rows};
     if (reduction->reducer->distinct) {
-        GF_TRY(gf_key_table_new(ctx, (gf_type[]){GF_TYPE(UINT32), reduction->call->args[0]->type}, 2, &self->pairs));
+        GF_TRY(gf_key_table_new(ctx, (gf_type[]){GF_TYPE(UINT32), reduction->call->args[0]->type}, 2,
+                                &self->pairs));
         GF_TRY(gf_key_index_new(ctx, self->pairs, true, &self->index));
     }
     *out = GF_MOVE(self);
     return GF_OK;
 }
 
-gf_status gf_selection_add(gf_ctx *ctx, gf_selection *self, const gf_vector *values, const uint64_t *weights, const uint32_t *groups, size_t rows, gf_arena *scratch)
+gf_status gf_selection_add(gf_ctx *ctx, gf_selection *self, const gf_vector *values, const uint64_t *weights,
+                           const uint32_t *groups, size_t rows, gf_arena *scratch)
 {
     if (self->pairs) {
         uint32_t ids[GF_BATCH_ROWS];
-        return gf_key_index_look_up(ctx, self->index, (gf_vector[]){{GF_U32, groups}, *values}, rows, scratch, ids);
+        return gf_key_index_look_up(ctx, self->index, (gf_vector[]){{GF_U32, groups}, *values}, rows, scratch,
+                                    ids);
     }
     gf_vector keys;
     GF_TRY(gf_order_keys(ctx, values, rows, scratch, &keys));
@@ -103,7 +107,8 @@ gf_status gf_selection_settle(gf_ctx *ctx, gf_selection *self, size_t group_coun
     return GF_OK;
 }
 
-gf_status gf_selection_finish(gf_ctx *ctx, gf_selection *self, size_t first, size_t count, gf_arena *scratch, gf_vector *out)
+gf_status gf_selection_finish(gf_ctx *ctx, gf_selection *self, size_t first, size_t count, gf_arena *scratch,
+                              gf_vector *out)
 {
     const gf_reduction *reduction = self->reduction;
     gf_kind kind = gf_type_kind(reduction->call->type);

@@ -106,9 +106,11 @@ GF_INLINE void rotate_copies(const uint32_t *restrict groups, size_t rows, uint3
     for (uint32_t i = 0; i < (uint32_t)rows; i++)
         slots[i] = groups[i] * COPIES + i % COPIES;
 }
-GF_PER_CPU(void, rotate_copies, (const uint32_t *restrict groups, size_t rows, uint32_t *restrict slots), (groups, rows, slots))
+GF_PER_CPU(void, rotate_copies, (const uint32_t *restrict groups, size_t rows, uint32_t *restrict slots),
+           (groups, rows, slots))
 
-static const uint32_t *slots_of(gf_cpu cpu, const gf_states *states, const uint32_t *groups, size_t rows, uint32_t *buffer)
+static const uint32_t *slots_of(gf_cpu cpu, const gf_states *states, const uint32_t *groups, size_t rows,
+                                uint32_t *buffer)
 {
     if (states->copies == 1)
         return groups;
@@ -116,16 +118,20 @@ static const uint32_t *slots_of(gf_cpu cpu, const gf_states *states, const uint3
     return buffer;
 }
 
-GF_INLINE void mark_nulls(const uint8_t *restrict a, const uint8_t *restrict b, size_t rows, uint8_t *restrict mask)
+GF_INLINE void mark_nulls(const uint8_t *restrict a, const uint8_t *restrict b, size_t rows,
+                          uint8_t *restrict mask)
 {
     for (size_t i = 0; i < rows; i++)
         mask[i] = (a[i] & b[i]) ^ 1;
 }
-GF_PER_CPU(void, mark_nulls, (const uint8_t *restrict a, const uint8_t *restrict b, size_t rows, uint8_t *restrict mask), (a, b, rows, mask))
+GF_PER_CPU(void, mark_nulls,
+           (const uint8_t *restrict a, const uint8_t *restrict b, size_t rows, uint8_t *restrict mask),
+           (a, b, rows, mask))
 
 /* Counts the rows that have a null argument and sends them to the discard slots, so that reducers need
  * no test for them. */
-static void divert_nulls(gf_cpu cpu, const gf_states *states, const gf_reduction *reduction, gf_fold_call *call, uint32_t *buffer)
+static void divert_nulls(gf_cpu cpu, const gf_states *states, const gf_reduction *reduction,
+                         gf_fold_call *call, uint32_t *buffer)
 {
     const uint8_t *a = call->inputs[0].valid, *b = call->inputs[reduction->arg_count - 1].valid;
     if ((!a && !b) || reduction->call->function->flags & GF_SEES_NULLS)
@@ -145,9 +151,13 @@ static void divert_nulls(gf_cpu cpu, const gf_states *states, const gf_reduction
     call->slots = buffer;
 }
 
-static gf_fold_call fold_call(gf_states *states, const gf_reduction *reduction, const gf_batch *batch, const uint32_t *slots, const gf_vector *inputs)
+static gf_fold_call fold_call(gf_states *states, const gf_reduction *reduction, const gf_batch *batch,
+                              const uint32_t *slots, const gf_vector *inputs)
 {
-    return (gf_fold_call){reduction->call, states->fields + reduction->skipped_field + 1, slots, batch->rows, inputs, batch->scratch, states->strings};
+    return (gf_fold_call){reduction->call, states->fields + reduction->skipped_field + 1,
+                          slots,           batch->rows,
+                          inputs,          batch->scratch,
+                          states->strings};
 }
 
 /* Flattens the column in place, so that reductions over the same argument share the work. */
@@ -159,7 +169,8 @@ static gf_status load_flat(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vecto
     return GF_OK;
 }
 
-static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction, gf_batch *inputs, const uint32_t *slots)
+static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
+                                  gf_batch *inputs, const uint32_t *slots)
 {
     gf_vector args[GF_MAX_REDUCTION_ARGS];
     for (size_t a = 0; a < reduction->arg_count; a++)
@@ -190,7 +201,8 @@ gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, con
     return GF_OK;
 }
 
-static gf_status add_counts(gf_ctx *ctx, gf_states *states, size_t field, gf_batch *rows, const uint32_t *slots)
+static gf_status add_counts(gf_ctx *ctx, gf_states *states, size_t field, gf_batch *rows,
+                            const uint32_t *slots)
 {
     gf_vector vector;
     GF_TRY(load_flat(ctx, rows, states->layout->state_key_count + field, &vector));
@@ -201,12 +213,14 @@ static gf_status add_counts(gf_ctx *ctx, gf_states *states, size_t field, gf_bat
     return GF_OK;
 }
 
-static gf_status merge_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction, gf_batch *rows, const uint32_t *slots)
+static gf_status merge_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
+                                 gf_batch *rows, const uint32_t *slots)
 {
     GF_TRY(add_counts(ctx, states, reduction->skipped_field, rows, slots));
     gf_vector fields[GF_MAX_STATE_FIELDS];
     for (size_t f = 0; f < reduction->reducer->field_count; f++)
-        GF_TRY(load_flat(ctx, rows, states->layout->state_key_count + reduction->skipped_field + 1 + f, &fields[f]));
+        GF_TRY(load_flat(ctx, rows, states->layout->state_key_count + reduction->skipped_field + 1 + f,
+                         &fields[f]));
     gf_fold_call call = fold_call(states, reduction, rows, slots, fields);
     return reduction->reducer->merge ? reduction->reducer->merge(ctx, &call) : GF_OK;
 }
@@ -222,7 +236,8 @@ gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const 
     return GF_OK;
 }
 
-gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first, size_t count, gf_arena *scratch, gf_vector *out)
+gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first, size_t count,
+                          gf_arena *scratch, gf_vector *out)
 {
     gf_kind kind = field_kind(states->layout, field);
     const gf_state_field from = states->fields[field];
@@ -275,7 +290,8 @@ gf_status gf_states_settle(gf_ctx *ctx, gf_states *states)
     return GF_OK;
 }
 
-gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduction *reduction, size_t first, size_t count, gf_arena *scratch, gf_vector *out)
+gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduction *reduction, size_t first,
+                           size_t count, gf_arena *scratch, gf_vector *out)
 {
     gf_kind kind = gf_type_kind(reduction->call->type);
     gf_state_field fields[GF_MAX_STATE_FIELDS];
@@ -288,11 +304,13 @@ gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduct
     GF_TRY(GF_ARENA(ctx, scratch, &counts, count));
     GF_TRY(GF_ARENA(ctx, scratch, &call.valid, count));
     GF_TRY(gf_arena_alloc(ctx, scratch, count, gf_kind_bytes(kind), &call.result));
-    const gf_state_field rows = states->fields[GF_ROWS_FIELD], skipped = states->fields[reduction->skipped_field];
+    const gf_state_field rows = states->fields[GF_ROWS_FIELD],
+                         skipped = states->fields[reduction->skipped_field];
     const bool skips = has_fields(reduction);
     uint8_t *valid = call.valid;
     for (size_t i = 0; i < count; i++) {
-        counts[i] = GF_STATE(uint64_t, rows, first + i) - (skips ? GF_STATE(uint64_t, skipped, first + i) : 0);
+        counts[i] =
+            GF_STATE(uint64_t, rows, first + i) - (skips ? GF_STATE(uint64_t, skipped, first + i) : 0);
         valid[i] = counts[i] > 0;
     }
     call.counts = counts;

@@ -12,13 +12,16 @@ GF_CHECKED gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layou
 GF_CHECKED gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups);
 
 /* Adds each input row to its group. */
-GF_CHECKED gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *groups);
+GF_CHECKED gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs,
+                                      const uint32_t *groups);
 /* Merges each state row into its group. */
 GF_CHECKED gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups);
 
 /* Must come between the last update and the first of the two calls below. */
 GF_CHECKED gf_status gf_states_settle(gf_ctx *ctx, gf_states *states);
 /* One field of the groups from `first` on. */
-GF_CHECKED gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first, size_t count, gf_arena *scratch, gf_vector *out);
+GF_CHECKED gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first,
+                                     size_t count, gf_arena *scratch, gf_vector *out);
 /* One reduction's results for the groups from `first` on. */
-GF_CHECKED gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduction *reduction, size_t first, size_t count, gf_arena *scratch, gf_vector *out);
+GF_CHECKED gf_status gf_states_finish(gf_ctx *ctx, const gf_states *states, const gf_reduction *reduction,
+                                      size_t first, size_t count, gf_arena *scratch, gf_vector *out);

@@ -22,7 +22,8 @@ static void destroy_partitioner(void *object)
     gf_unref(self->partitions);
 }
 
-gf_status gf_partitioner_new(gf_ctx *ctx, const gf_schema *schema, gf_share *share, size_t first_partition, size_t partition_count, gf_partitioner **out)
+gf_status gf_partitioner_new(gf_ctx *ctx, const gf_schema *schema, gf_share *share, size_t first_partition,
+                             size_t partition_count, gf_partitioner **out)
 {
     GF_AUTO gf_partitioner *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_partitioner));
@@ -35,11 +36,12 @@ gf_status gf_partitioner_new(gf_ctx *ctx, const gf_schema *schema, gf_share *sha
 
 void gf_partitioner_expect(gf_partitioner *self, size_t rows)
 {
- gf_block_builder_expect(self->buffer, GF_MIN(rows, self->run_rows));
+    gf_block_builder_expect(self->buffer, GF_MIN(rows, self->run_rows));
 }
 
 /* A counting sort. `offsets` starts zeroed, with two more entries than there are partitions. */
-static void group_rows(const uint16_t *partitions, size_t rows, size_t partition_count, uint32_t *offsets, uint32_t *order)
+static void group_rows(const uint16_t *partitions, size_t rows, size_t partition_count, uint32_t *offsets,
+                       uint32_t *order)
 {
     for (size_t i = 0; i < rows; i++)
         offsets[partitions[i] + 2]++;
@@ -83,7 +85,8 @@ gf_status gf_partitioner_add(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch,
     return gf_block_builder_append(ctx, self->buffer, batch, NULL, batch->rows);
 }
 
-gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const gf_vector *keys, size_t key_count)
+gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const gf_vector *keys,
+                                    size_t key_count)
 {
     gf_vector *normal = NULL;
     uint64_t *hashes = NULL;

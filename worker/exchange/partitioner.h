@@ -6,11 +6,14 @@
 typedef struct gf_partitioner gf_partitioner;
 
 /* Its partitions are numbered from `first_partition` within the share. */
-GF_CHECKED gf_status gf_partitioner_new(gf_ctx *ctx, const gf_schema *schema, gf_share *share, size_t first_partition, size_t partition_count, gf_partitioner **out);
+GF_CHECKED gf_status gf_partitioner_new(gf_ctx *ctx, const gf_schema *schema, gf_share *share,
+                                        size_t first_partition, size_t partition_count, gf_partitioner **out);
 /* Sizes the buffer for the rows that are known to come. */
 void gf_partitioner_expect(gf_partitioner *partitioner, size_t rows);
 /* `partitions` counts from zero. */
-GF_CHECKED gf_status gf_partitioner_add(gf_ctx *ctx, gf_partitioner *partitioner, gf_batch *batch, const uint16_t *partitions);
+GF_CHECKED gf_status gf_partitioner_add(gf_ctx *ctx, gf_partitioner *partitioner, gf_batch *batch,
+                                        const uint16_t *partitions);
 /* Partitions by the hash of the keys' values. */
-GF_CHECKED gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *partitioner, gf_batch *batch, const gf_vector *keys, size_t key_count);
+GF_CHECKED gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *partitioner, gf_batch *batch,
+                                               const gf_vector *keys, size_t key_count);
 GF_CHECKED gf_status gf_partitioner_flush(gf_ctx *ctx, gf_partitioner *partitioner);

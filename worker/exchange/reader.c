@@ -25,14 +25,16 @@ static void free_reading(reading *self)
 static gf_status ask_ahead(gf_ctx *ctx, reading *self, size_t current)
 {
     while (self->pieces_asked < self->input->n_pieces) {
-        bool has_credit = self->parts_asked - self->parts_used < CREDIT_PARTS && self->rows_ahead < CREDIT_ROWS;
+        bool has_credit =
+            self->parts_asked - self->parts_used < CREDIT_PARTS && self->rows_ahead < CREDIT_ROWS;
         if (self->pieces_asked > current && !has_credit)
             break;
         const Gf__Piece *piece = self->input->pieces[self->pieces_asked++];
         self->rows_ahead += piece->rows;
         for (size_t i = 0; i < piece->n_parts; i++, self->parts_asked++)
             if (piece->parts[i]->owner != gf_endpoint_node(self->reader->endpoint))
-                GF_TRY(gf_part_request(ctx, self->reader->endpoint, piece->parts[i], &self->replies[self->parts_asked]));
+                GF_TRY(gf_part_request(ctx, self->reader->endpoint, piece->parts[i],
+                                       &self->replies[self->parts_asked]));
     }
     return GF_OK;
 }
@@ -81,7 +83,8 @@ static gf_status visit_band(gf_ctx *ctx, reading *self, const Gf__Piece *piece)
     return visit_rows(ctx, self, band, 0, band->rows);
 }
 
-gf_status gf_reader_visit(gf_ctx *ctx, gf_reader *reader, const Gf__Input *input, gf_piece_visitor visit, void *user)
+gf_status gf_reader_visit(gf_ctx *ctx, gf_reader *reader, const Gf__Input *input, gf_piece_visitor visit,
+                          void *user)
 {
     if (!input)
         return GF_OK;

@@ -64,7 +64,8 @@ static gf_status assign_groups(gf_ctx *ctx, aggregator *self, gf_batch *batch, c
             continue;
         gf_vector values;
         GF_TRY(gf_batch_column(ctx, batch, self->layout->reductions[r].args[0], &values));
-        GF_TRY(gf_selection_add(ctx, self->selections[r], &values, weights, self->groups->ids, batch->rows, batch->scratch));
+        GF_TRY(gf_selection_add(ctx, self->selections[r], &values, weights, self->groups->ids, batch->rows,
+                                batch->scratch));
     }
     return GF_OK;
 }
@@ -95,8 +96,10 @@ static gf_status load_results(gf_ctx *ctx, gf_batch *batch, size_t column, gf_ve
     }
     size_t r = column - self->layout->key_count;
     if (self->selections[r])
-        return gf_selection_finish(ctx, self->selections[r], self->first_emitted, batch->rows, batch->scratch, out);
-    return gf_states_finish(ctx, self->groups->states, &self->layout->reductions[r], self->first_emitted, batch->rows, batch->scratch, out);
+        return gf_selection_finish(ctx, self->selections[r], self->first_emitted, batch->rows, batch->scratch,
+                                   out);
+    return gf_states_finish(ctx, self->groups->states, &self->layout->reductions[r], self->first_emitted,
+                            batch->rows, batch->scratch, out);
 }
 
 static gf_status emit_groups(gf_ctx *ctx, gf_operator *base)
@@ -108,7 +111,8 @@ static gf_status emit_groups(gf_ctx *ctx, gf_operator *base)
     for (size_t r = 0; r < self->layout->reduction_count; r++)
         if (self->selections[r])
             GF_TRY(gf_selection_settle(ctx, self->selections[r], count));
-    for (self->first_emitted = 0; self->first_emitted < count && !base->task->satisfied; self->first_emitted += GF_BATCH_ROWS) {
+    for (self->first_emitted = 0; self->first_emitted < count && !base->task->satisfied;
+         self->first_emitted += GF_BATCH_ROWS) {
         gf_batch_begin(self->output, GF_MIN(count - self->first_emitted, GF_BATCH_ROWS));
         GF_TRY(gf_operator_push(ctx, base->next, self->output));
     }
@@ -124,7 +128,8 @@ gf_status gf_aggregate_new(gf_ctx *ctx, const gf_plan *node, bool merges_shuffle
     GF_TRY(gf_aggregate_layout_new(ctx, node, &self->layout));
     const gf_aggregate_layout *layout = self->layout;
     if (!merges_shuffle)
-        GF_TRY(gf_projection_new(ctx, node->inputs[0]->schema, layout->inputs, layout->input_count, &self->inputs));
+        GF_TRY(gf_projection_new(ctx, node->inputs[0]->schema, layout->inputs, layout->input_count,
+                                 &self->inputs));
     GF_TRY(GF_ZEROED(ctx, &self->selections, layout->reduction_count));
     GF_TRY(gf_batch_new(ctx, node->schema->width, load_results, self, &self->output));
     *out = &GF_MOVE(self)->base;

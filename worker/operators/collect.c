@@ -20,7 +20,8 @@ static void destroy_collector(void *object)
     gf_unref(((collector *)object)->rows);
 }
 
-static gf_status note_statistics(gf_ctx *ctx, const gf_column *column, gf_arena *notes, Gf__ColumnStatistics **out)
+static gf_status note_statistics(gf_ctx *ctx, const gf_column *column, gf_arena *notes,
+                                 Gf__ColumnStatistics **out)
 {
     gf_statistics statistics;
     gf_kind kind = gf_type_kind(column->type);
@@ -42,7 +43,8 @@ static gf_status drop_unhelpful_dictionary(gf_ctx *ctx, gf_column **slot)
 {
     const gf_column *column = *slot;
     gf_kind kind = gf_type_kind(column->type);
-    if (!column->dictionary || kind == GF_STR || (gf_kind_is_float(kind) && column->dictionary->rows <= column->rows / 4))
+    if (!column->dictionary || kind == GF_STR ||
+        (gf_kind_is_float(kind) && column->dictionary->rows <= column->rows / 4))
         return GF_OK;
     GF_AUTO gf_builder *plain = NULL;
     GF_TRY(gf_builder_new(ctx, column->type, &plain));
@@ -97,7 +99,8 @@ static void guess_size(collector *self, const gf_batch *batch)
 {
     const gf_task *task = self->base.task;
     uint64_t left = task->expected_rows - GF_MIN(task->expected_rows, task->rows_written);
-    gf_block_builder_expect(self->rows, batch->rows > GF_BATCH_ROWS * 3 / 4 ? GF_MIN(left, self->block_rows) : 0);
+    gf_block_builder_expect(self->rows,
+                            batch->rows > GF_BATCH_ROWS * 3 / 4 ? GF_MIN(left, self->block_rows) : 0);
 }
 
 /* Appends rows from `first` on, for a batch that is cut by a block's end. */
@@ -125,11 +128,16 @@ static gf_status collect(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     return GF_OK;
 }
 
-gf_status gf_collect_new(gf_ctx *ctx, const gf_schema *schema, const Gf__Stage *stage, gf_share *share, gf_operator **out)
+gf_status gf_collect_new(gf_ctx *ctx, const gf_schema *schema, const Gf__Stage *stage, gf_share *share,
+                         gf_operator **out)
 {
     GF_AUTO collector *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_collector));
-    *self = (collector){{.push = collect, .end_task = store_rows}, schema, stage->sink, stage->block_rows ? stage->block_rows : SIZE_MAX, share};
+    *self = (collector){{.push = collect, .end_task = store_rows},
+                        schema,
+                        stage->sink,
+                        stage->block_rows ? stage->block_rows : SIZE_MAX,
+                        share};
     GF_TRY(gf_block_builder_new(ctx, schema, &self->rows));
     *out = &GF_MOVE(self)->base;
     return GF_OK;

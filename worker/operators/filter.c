@@ -32,7 +32,8 @@ GF_INLINE void intersect(uint8_t *restrict mask, const uint8_t *restrict other, 
     for (size_t i = 0; i < rows; i++)
         mask[i] &= other[i];
 }
-GF_PER_CPU(void, intersect, (uint8_t *restrict mask, const uint8_t *restrict other, size_t rows), (mask, other, rows))
+GF_PER_CPU(void, intersect, (uint8_t *restrict mask, const uint8_t *restrict other, size_t rows),
+           (mask, other, rows))
 
 static gf_status apply_conjunct(gf_ctx *ctx, filter *self, size_t index, size_t rows)
 {
@@ -71,7 +72,8 @@ gf_status gf_filter_new(gf_ctx *ctx, const gf_plan *node, gf_operator **out)
     const gf_expr *predicate = node->exprs[0];
     bool is_conjunction = predicate->kind == GF_EXPR_CALL && predicate->function->role == GF_ROLE_AND;
     self->conjunct_count = is_conjunction ? predicate->arg_count : 1;
-    GF_TRY(gf_evaluator_new(ctx, node->schema, is_conjunction ? predicate->args : node->exprs, self->conjunct_count, &self->evaluator));
+    GF_TRY(gf_evaluator_new(ctx, node->schema, is_conjunction ? predicate->args : node->exprs,
+                            self->conjunct_count, &self->evaluator));
     GF_TRY(gf_batch_new(ctx, node->schema->width, load_survivors, self, &self->output));
     *out = &GF_MOVE(self)->base;
     return GF_OK;

@@ -33,7 +33,9 @@ static gf_status load_joined(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vec
     prober *self = batch->source;
     if (column < self->input->width) {
         GF_TRY(gf_batch_column(ctx, self->input, column, out));
-        return self->has_every_left_row_once ? GF_OK : gf_vector_take(ctx, out, self->left_rows, batch->rows, batch->scratch, out);
+        return self->has_every_left_row_once
+                   ? GF_OK
+                   : gf_vector_take(ctx, out, self->left_rows, batch->rows, batch->scratch, out);
     }
     /* Builders give plain values or full-width codes, so reading a whole column copies nothing. */
     const gf_column *right = self->table->block->columns[column - self->input->width];
@@ -67,7 +69,8 @@ static gf_status pair_once(gf_ctx *ctx, prober *self, const uint32_t *ids, size_
         gf_gather(sizeof *ids, table->rows, ids, count = rows, self->right_rows);
     } else if (self->keeps_unmatched) {
         for (; count < rows; count++)
-            self->right_rows[count] = *(ids[count] == GF_NO_KEY ? &table->null_row : &table->rows[ids[count]]);
+            self->right_rows[count] =
+                *(ids[count] == GF_NO_KEY ? &table->null_row : &table->rows[ids[count]]);
     } else {
         uint32_t found[GF_BATCH_ROWS];
         for (size_t i = 0; i < rows; i++) {
@@ -112,9 +115,11 @@ static gf_status probe(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     prober *self = (prober *)base;
     uint32_t ids[GF_BATCH_ROWS];
     GF_TRY(gf_projection_load(ctx, self->keys, batch));
-    GF_TRY(gf_key_index_look_up(ctx, self->index, self->keys->all, batch->rows, self->keys->output->scratch, ids));
+    GF_TRY(gf_key_index_look_up(ctx, self->index, self->keys->all, batch->rows, self->keys->output->scratch,
+                                ids));
     self->input = batch;
-    return self->table->one_row_per_key ? pair_once(ctx, self, ids, batch->rows) : pair_all(ctx, self, ids, batch->rows);
+    return self->table->one_row_per_key ? pair_once(ctx, self, ids, batch->rows)
+                                        : pair_all(ctx, self, ids, batch->rows);
 }
 
 gf_status gf_join_new(gf_ctx *ctx, const gf_plan *node, gf_operator **out)

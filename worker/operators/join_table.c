@@ -42,7 +42,8 @@ static gf_status exclude_nulls(gf_ctx *ctx, gf_batch *keys, uint32_t *ids)
     return GF_OK;
 }
 
-static gf_status add_rows(gf_ctx *ctx, void *user, const Gf__Piece *piece, const gf_block *block, size_t first, size_t rows)
+static gf_status add_rows(gf_ctx *ctx, void *user, const Gf__Piece *piece, const gf_block *block,
+                          size_t first, size_t rows)
 {
     (void)piece;
     table_builder *self = user;
@@ -51,7 +52,8 @@ static gf_status add_rows(gf_ctx *ctx, void *user, const Gf__Piece *piece, const
         gf_batch *batch = NULL, *keys = self->keys->output;
         uint32_t *ids = self->ids + self->rows->rows;
         GF_TRY(gf_ctx_check(ctx));
-        GF_TRY(gf_feeder_view(ctx, self->feeder, block, first + done, GF_MIN(rows - done, GF_BATCH_ROWS), &batch));
+        GF_TRY(gf_feeder_view(ctx, self->feeder, block, first + done, GF_MIN(rows - done, GF_BATCH_ROWS),
+                              &batch));
         GF_TRY(gf_projection_load(ctx, self->keys, batch));
         GF_TRY(gf_key_table_insert(ctx, self->table->keys, keys->columns, keys->rows, keys->scratch, ids));
         GF_TRY(exclude_nulls(ctx, keys, ids));
@@ -97,7 +99,8 @@ static gf_status start_building(gf_ctx *ctx, table_builder *self, const gf_plan 
     return gf_projection_new(ctx, join->inputs[1]->schema, keys, join->key_count, &self->keys);
 }
 
-gf_status gf_join_table_build(gf_ctx *ctx, const gf_plan *join, gf_reader *reader, const Gf__Input *input, gf_join_table **out)
+gf_status gf_join_table_build(gf_ctx *ctx, const gf_plan *join, gf_reader *reader, const Gf__Input *input,
+                              gf_join_table **out)
 {
     size_t rows = 0;
     for (size_t i = 0; input && i < input->n_pieces; i++)

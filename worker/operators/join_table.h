@@ -14,4 +14,5 @@ typedef struct {
     bool one_row_per_key; /* then rows[k] is key k's */
 } gf_join_table;
 
-GF_CHECKED gf_status gf_join_table_build(gf_ctx *ctx, const gf_plan *join, gf_reader *reader, const Gf__Input *input, gf_join_table **out);
+GF_CHECKED gf_status gf_join_table_build(gf_ctx *ctx, const gf_plan *join, gf_reader *reader,
+                                         const Gf__Input *input, gf_join_table **out);

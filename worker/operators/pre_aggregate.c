@@ -58,7 +58,8 @@ static gf_status push_rows(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     if (self->rows_to_pass > 0) {
         self->rows_to_pass -= (double)batch->rows;
         GF_TRY(gf_batch_load(ctx, inputs, self->layout->key_count));
-        return gf_partitioner_add_hashed(ctx, self->row_output, inputs, inputs->columns, self->layout->key_count);
+        return gf_partitioner_add_hashed(ctx, self->row_output, inputs, inputs->columns,
+                                         self->layout->key_count);
     }
     GF_TRY(gf_groups_assign(ctx, self->groups, inputs));
     GF_TRY(gf_states_update(ctx, self->groups->states, inputs, self->groups->ids));
@@ -73,7 +74,8 @@ static gf_status load_states(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vec
     const pre_aggregator *self = batch->source;
     size_t key_count = self->layout->state_key_count;
     if (column >= key_count)
-        return gf_states_field(ctx, self->groups->states, column - key_count, self->first_exported, batch->rows, batch->scratch, out);
+        return gf_states_field(ctx, self->groups->states, column - key_count, self->first_exported,
+                               batch->rows, batch->scratch, out);
     *out = gf_groups_key(self->groups, column, self->first_exported);
     return GF_OK;
 }
@@ -89,20 +91,24 @@ static gf_status export_states(gf_ctx *ctx, gf_operator *base)
     for (; self->first_exported < self->groups->count; self->first_exported += GF_BATCH_ROWS) {
         gf_batch_begin(batch, GF_MIN(self->groups->count - self->first_exported, GF_BATCH_ROWS));
         GF_TRY(gf_batch_load(ctx, batch, self->layout->key_count));
-        GF_TRY(gf_partitioner_add_hashed(ctx, self->state_output, batch, batch->columns, self->layout->key_count));
+        GF_TRY(gf_partitioner_add_hashed(ctx, self->state_output, batch, batch->columns,
+                                         self->layout->key_count));
     }
     gf_clear(&self->groups);
     return gf_partitioner_flush(ctx, self->state_output);
 }
 
-gf_status gf_pre_aggregate_new(gf_ctx *ctx, const gf_plan *node, size_t partitions, gf_share *share, gf_operator **out)
+gf_status gf_pre_aggregate_new(gf_ctx *ctx, const gf_plan *node, size_t partitions, gf_share *share,
+                               gf_operator **out)
 {
     GF_AUTO pre_aggregator *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_pre_aggregator));
-    *self = (pre_aggregator){{.push = push_rows, .end_stage = export_states}, .review_at_groups = FIRST_REVIEW_GROUPS};
+    *self = (pre_aggregator){{.push = push_rows, .end_stage = export_states},
+                             .review_at_groups = FIRST_REVIEW_GROUPS};
     GF_TRY(gf_aggregate_layout_new(ctx, node, &self->layout));
     const gf_aggregate_layout *layout = self->layout;
-    GF_TRY(gf_projection_new(ctx, node->inputs[0]->schema, layout->inputs, layout->input_count, &self->inputs));
+    GF_TRY(
+        gf_projection_new(ctx, node->inputs[0]->schema, layout->inputs, layout->input_count, &self->inputs));
     GF_TRY(gf_groups_new(ctx, layout, layout->state_key_count, &self->groups));
     GF_TRY(gf_partitioner_new(ctx, layout->state_schema, share, 0, partitions, &self->state_output));
     GF_TRY(gf_partitioner_new(ctx, layout->input_schema, share, partitions, partitions, &self->row_output));

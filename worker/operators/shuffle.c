@@ -50,7 +50,8 @@ static size_t search_values(const shuffler *self, size_t row, uint64_t rank, siz
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (self->splitter_ranks[middle] == rank &&
-            gf_sort_compare(self->splitters, middle, self->keys->all, row, self->node->orders, self->node->key_count) < 0)
+            gf_sort_compare(self->splitters, middle, self->keys->all, row, self->node->orders,
+                            self->node->key_count) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -83,11 +84,14 @@ static gf_status read_splitters(gf_ctx *ctx, shuffler *self, const gf_block *spl
     GF_TRY(gf_arena_new(ctx, &self->arena));
     GF_TRY(GF_ARENA(ctx, self->arena, &self->splitters, splitters->width));
     for (size_t k = 0; k < splitters->width; k++)
-        GF_TRY(gf_column_read(ctx, splitters->columns[k], 0, splitters->rows, self->arena, &self->splitters[k]));
-    return gf_sort_ranks(ctx, self->splitters, self->node->orders[0], splitters->rows, self->arena, &self->splitter_ranks);
+        GF_TRY(
+            gf_column_read(ctx, splitters->columns[k], 0, splitters->rows, self->arena, &self->splitters[k]));
+    return gf_sort_ranks(ctx, self->splitters, self->node->orders[0], splitters->rows, self->arena,
+                         &self->splitter_ranks);
 }
 
-gf_status gf_shuffle_new(gf_ctx *ctx, const gf_plan *node, const gf_block *splitters, size_t partitions, gf_share *share, gf_operator **out)
+gf_status gf_shuffle_new(gf_ctx *ctx, const gf_plan *node, const gf_block *splitters, size_t partitions,
+                         gf_share *share, gf_operator **out)
 {
     GF_AUTO shuffler *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_shuffler));

@@ -11,7 +11,7 @@ enum { MIN_SPARE_ROWS = 16, MAX_SPARE_ROWS = 1 << 14 };
 typedef struct {
     gf_operator base;
     const gf_plan *node;
-    gf_projection *keys;        /* of arriving rows */
+    gf_projection *keys; /* of arriving rows */
     gf_projection *held_keys;
     gf_block_builder *held;
     gf_feeder *feeder;
@@ -54,12 +54,15 @@ static gf_status take_sorted(gf_ctx *ctx, sorter *self, gf_block **out)
     return gf_block_take(ctx, block, order, GF_MIN(block->rows, node->limit), out);
 }
 
-GF_INLINE void mark_contenders(const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask)
+GF_INLINE void mark_contenders(const uint64_t *restrict ranks, uint64_t cutoff, size_t rows,
+                               uint8_t *restrict mask)
 {
     for (size_t i = 0; i < rows; i++)
         mask[i] = ranks[i] <= cutoff;
 }
-GF_PER_CPU(void, mark_contenders, (const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask), (ranks, cutoff, rows, mask))
+GF_PER_CPU(void, mark_contenders,
+           (const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask),
+           (ranks, cutoff, rows, mask))
 
 static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
@@ -73,7 +76,8 @@ static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     uint8_t mask[GF_BATCH_ROWS];
     uint32_t picks[GF_BATCH_ROWS + GF_SLACK_BYTES];
     GF_PICK(ctx->cpu, mark_contenders)(ranks, self->cutoff, batch->rows, mask);
-    GF_TRY(gf_block_builder_append(ctx, self->held, batch, picks, gf_mask_select(ctx->cpu, mask, batch->rows, picks)));
+    GF_TRY(gf_block_builder_append(ctx, self->held, batch, picks,
+                                   gf_mask_select(ctx->cpu, mask, batch->rows, picks)));
     if (self->held->rows / 2 < self->node->limit || self->held->rows - self->node->limit < self->spare_rows)
         return GF_OK;
     GF_AUTO gf_block *best = NULL;
@@ -103,8 +107,10 @@ gf_status gf_sort_new(gf_ctx *ctx, const gf_plan *node, gf_operator **out)
 {
     GF_AUTO sorter *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_sorter));
-    *self = (sorter){{.push = node->limit == GF_NO_LIMIT ? push_all : push_top, .end_task = release_rows}, node,
-                     .cutoff = UINT64_MAX, .spare_rows = MIN_SPARE_ROWS};
+    *self = (sorter){{.push = node->limit == GF_NO_LIMIT ? push_all : push_top, .end_task = release_rows},
+                     node,
+                     .cutoff = UINT64_MAX,
+                     .spare_rows = MIN_SPARE_ROWS};
     GF_TRY(gf_projection_new(ctx, node->schema, node->exprs, 1, &self->keys));
     GF_TRY(gf_projection_new(ctx, node->schema, node->exprs, node->key_count, &self->held_keys));
     GF_TRY(gf_block_builder_new(ctx, node->schema, &self->held));

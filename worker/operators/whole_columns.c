@@ -32,7 +32,8 @@ static gf_status evaluate(gf_ctx *ctx, whole_columns *self, gf_feeder *feeder, g
     GF_TRY(gf_feeder_view(ctx, feeder, input, 0, input->rows, &everything));
     GF_TRY(gf_projection_new(ctx, node->inputs[0]->schema, node->exprs, node->expr_count, &projection));
     GF_TRY(gf_block_builder_new(ctx, node->schema, &output));
-    GF_TRY(gf_block_builder_append(ctx, output, gf_projection_apply(projection, everything), NULL, input->rows));
+    GF_TRY(
+        gf_block_builder_append(ctx, output, gf_projection_apply(projection, everything), NULL, input->rows));
     return gf_block_builder_finish(ctx, output, out);
 }
 

@@ -19,10 +19,12 @@ gf_status gf_feeder_new(gf_ctx *ctx, gf_feeder **out)
 static gf_status load_stored(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vector *out)
 {
     const gf_feeder *feeder = batch->source;
-    return gf_column_read(ctx, feeder->block->columns[column], feeder->first, batch->rows, batch->scratch, out);
+    return gf_column_read(ctx, feeder->block->columns[column], feeder->first, batch->rows, batch->scratch,
+                          out);
 }
 
-gf_status gf_feeder_view(gf_ctx *ctx, gf_feeder *feeder, const gf_block *block, size_t first, size_t rows, gf_batch **out)
+gf_status gf_feeder_view(gf_ctx *ctx, gf_feeder *feeder, const gf_block *block, size_t first, size_t rows,
+                         gf_batch **out)
 {
     if (!feeder->batch || feeder->batch->width != block->width) {
         gf_clear(&feeder->batch);
@@ -35,7 +37,8 @@ gf_status gf_feeder_view(gf_ctx *ctx, gf_feeder *feeder, const gf_block *block, 
     return GF_OK;
 }
 
-gf_status gf_feeder_push(gf_ctx *ctx, gf_feeder *feeder, const gf_block *block, size_t first, size_t rows, gf_operator *target)
+gf_status gf_feeder_push(gf_ctx *ctx, gf_feeder *feeder, const gf_block *block, size_t first, size_t rows,
+                         gf_operator *target)
 {
     for (size_t done = 0; done < rows && !target->task->satisfied; done += GF_BATCH_ROWS) {
         gf_batch *batch = NULL;

@@ -29,7 +29,8 @@ static void destroy_context(void *object)
     pthread_mutex_destroy(&stage->lock);
 }
 
-gf_status gf_stage_context_new(gf_ctx *ctx, gf_message *opening, gf_share *output, const gf_reader *reader, gf_stage_context **out)
+gf_status gf_stage_context_new(gf_ctx *ctx, gf_message *opening, gf_share *output, const gf_reader *reader,
+                               gf_stage_context **out)
 {
     GF_AUTO gf_stage_context *stage = NULL;
     GF_TRY(GF_NEW(ctx, &stage, destroy_context));
@@ -84,7 +85,8 @@ static gf_status new_operator(gf_ctx *ctx, const gf_plan *node, bool merges_shuf
     case GF_PLAN_FILTER:
         return gf_filter_new(ctx, node, out);
     case GF_PLAN_PROJECT:
-        return has_whole_column_calls(node) ? gf_whole_columns_new(ctx, node, out) : gf_project_new(ctx, node, out);
+        return has_whole_column_calls(node) ? gf_whole_columns_new(ctx, node, out)
+                                            : gf_project_new(ctx, node, out);
     case GF_PLAN_AGGREGATE:
         return gf_aggregate_new(ctx, node, merges_shuffle, out);
     case GF_PLAN_JOIN:
@@ -101,7 +103,8 @@ static gf_status use_broadcast(gf_ctx *ctx, gf_pipeline *self, const gf_plan *jo
     gf_stage_context *stage = self->stage;
     GF_LOCKED(&stage->lock);
     if (!stage->broadcasts[index])
-        GF_TRY(gf_join_table_build(ctx, join, &self->reader, stage->description->broadcasts[index], &stage->broadcasts[index]));
+        GF_TRY(gf_join_table_build(ctx, join, &self->reader, stage->description->broadcasts[index],
+                                   &stage->broadcasts[index]));
     return gf_join_use_table(ctx, self->first, stage->broadcasts[index]);
 }
 
@@ -122,7 +125,8 @@ static gf_status build_chain(gf_ctx *ctx, gf_pipeline *self)
             GF_TRY(use_broadcast(ctx, self, node, --broadcasts_left));
     }
     self->source = node;
-    return node->kind == GF_PLAN_SCAN ? gf_scan_new(ctx, node, &self->scan) : gf_feeder_new(ctx, &self->feeder);
+    return node->kind == GF_PLAN_SCAN ? gf_scan_new(ctx, node, &self->scan)
+                                      : gf_feeder_new(ctx, &self->feeder);
 }
 
 static gf_status decode_once(gf_ctx *ctx, gf_stage_context *stage)
@@ -162,7 +166,8 @@ static gf_status feed_states(gf_ctx *ctx, gf_pipeline *self, const gf_block *blo
     for (size_t done = 0; done < rows; done += GF_BATCH_ROWS) {
         gf_batch *batch = NULL;
         GF_TRY(gf_ctx_check(ctx));
-        GF_TRY(gf_feeder_view(ctx, self->feeder, block, first + done, GF_MIN(rows - done, GF_BATCH_ROWS), &batch));
+        GF_TRY(gf_feeder_view(ctx, self->feeder, block, first + done, GF_MIN(rows - done, GF_BATCH_ROWS),
+                              &batch));
         GF_TRY(self->first->merge(ctx, self->first, batch));
     }
     return GF_OK;
@@ -186,7 +191,8 @@ static gf_status feed_sample(gf_ctx *ctx, gf_pipeline *self, const gf_block *blo
     return gf_feeder_push(ctx, self->feeder, sample, 0, count, self->first);
 }
 
-static gf_status feed_rows(gf_ctx *ctx, void *user, const Gf__Piece *piece, const gf_block *block, size_t first, size_t rows)
+static gf_status feed_rows(gf_ctx *ctx, void *user, const Gf__Piece *piece, const gf_block *block,
+                           size_t first, size_t rows)
 {
     gf_pipeline *self = user;
     self->rows_read += rows;

@@ -12,7 +12,8 @@ static gf_status load_computed(gf_ctx *ctx, gf_batch *batch, size_t column, gf_v
     return gf_evaluate(ctx, batch->source, column, NULL, out);
 }
 
-gf_status gf_projection_new(gf_ctx *ctx, const gf_schema *input, gf_expr *const *exprs, size_t count, gf_projection **out)
+gf_status gf_projection_new(gf_ctx *ctx, const gf_schema *input, gf_expr *const *exprs, size_t count,
+                            gf_projection **out)
 {
     GF_AUTO gf_projection *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_projection));

@@ -9,7 +9,8 @@ typedef struct {
     gf_vector *all; /* see gf_projection_load */
 } gf_projection;
 
-GF_CHECKED gf_status gf_projection_new(gf_ctx *ctx, const gf_schema *input, gf_expr *const *exprs, size_t count, gf_projection **out);
+GF_CHECKED gf_status gf_projection_new(gf_ctx *ctx, const gf_schema *input, gf_expr *const *exprs,
+                                       size_t count, gf_projection **out);
 /* Valid while `input` keeps its rows. */
 gf_batch *gf_projection_apply(gf_projection *projection, gf_batch *input);
 /* Applies it, and computes every column into `all`. */

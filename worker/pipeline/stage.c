@@ -86,7 +86,8 @@ static gf_status unify_dictionary(gf_ctx *ctx, job *self)
     return gf_share_unify_dictionary(ctx, self->stage->context->output, self->column);
 }
 
-static gf_status describe_block(gf_ctx *ctx, const gf_share *share, size_t index, gf_arena *arena, Gf__BlockInfo **out)
+static gf_status describe_block(gf_ctx *ctx, const gf_share *share, size_t index, gf_arena *arena,
+                                Gf__BlockInfo **out)
 {
     const gf_stored_block *stored = &share->blocks[index];
     GF_TRY(GF_PROTO(ctx, arena, out, block_info));
@@ -100,7 +101,8 @@ static gf_status describe_block(gf_ctx *ctx, const gf_share *share, size_t index
     return GF_OK;
 }
 
-static gf_status describe_output(gf_ctx *ctx, const gf_stage_context *context, gf_arena *arena, Gf__StageDone *done)
+static gf_status describe_output(gf_ctx *ctx, const gf_stage_context *context, gf_arena *arena,
+                                 Gf__StageDone *done)
 {
     const gf_share *share = context->output;
     if (context->description->partitions == 0) {
@@ -254,7 +256,8 @@ static gf_status open_stage(gf_ctx *ctx, gf_host *host, gf_message *request)
     GF_TRY(gf_store_open(ctx, host->store, request->body->run->dataset, &output));
     GF_TRY(GF_NEW(ctx, &stage, destroy_stage));
     *stage = (gf_stage){.host = host, .coordinator = request->from, .ctx = gf_host_context(host, output)};
-    GF_TRY(gf_stage_context_new(ctx, request, output, &(gf_reader){host->endpoint, host->store}, &stage->context));
+    GF_TRY(gf_stage_context_new(ctx, request, output, &(gf_reader){host->endpoint, host->store},
+                                &stage->context));
     GF_LOCKED(&host->lock);
     stage->next = host->open_stages;
     host->open_stages = GF_MOVE(stage);
@@ -285,7 +288,8 @@ void gf_stage_accept(gf_host *host, gf_message *request)
         return;
     gf_work *jobs = NULL, **end = &jobs;
     for (size_t i = 0; i < run->n_tasks && !status; i++)
-        status = add_job(&ctx, stage, (job){.run = run_task, .request = request, .task = run->tasks[i]}, &end);
+        status =
+            add_job(&ctx, stage, (job){.run = run_task, .request = request, .task = run->tasks[i]}, &end);
     note_failure(stage, status, &ctx);
     gf_host_submit(host, jobs);
     let_go(stage);

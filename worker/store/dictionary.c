@@ -40,7 +40,8 @@ static gf_status encode_column(gf_ctx *ctx, encoder *self, const gf_column *colu
         gf_vector values;
         gf_arena_reset(self->scratch);
         GF_TRY(gf_column_read(ctx, column, first, rows, self->scratch, &values));
-        GF_TRY(gf_key_index_look_up(ctx, self->index, &values, rows, self->scratch, (uint32_t *)(*out)->data + first));
+        GF_TRY(gf_key_index_look_up(ctx, self->index, &values, rows, self->scratch,
+                                    (uint32_t *)(*out)->data + first));
         self->rows_seen += rows;
     }
     return gf_ctx_check(ctx);

@@ -103,7 +103,8 @@ gf_status gf_share_add(gf_ctx *ctx, gf_share *share, const gf_stored_block *bloc
     return GF_OK;
 }
 
-gf_status gf_store_visit_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_rows_visitor visit, void *user)
+gf_status gf_store_visit_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_rows_visitor visit,
+                                    void *user)
 {
     GF_AUTO gf_share *share = NULL;
     GF_TRY(gf_store_find(ctx, store, part->dataset, &share));
@@ -113,7 +114,8 @@ gf_status gf_store_visit_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part
         if (part->first_partition < run->first_partition || end > run->partition_count)
             continue;
         if (run->offsets[end] > run->offsets[first])
-            GF_TRY(visit(ctx, user, run->block, run->offsets[first], run->offsets[end] - run->offsets[first]));
+            GF_TRY(
+                visit(ctx, user, run->block, run->offsets[first], run->offsets[end] - run->offsets[first]));
     }
     return GF_OK;
 }
@@ -166,12 +168,14 @@ gf_status gf_store_read(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_b
     GF_AUTO gf_share *share = NULL;
     GF_TRY(gf_store_find(ctx, store, part->dataset, &share));
     if (!is_within(part, share))
-        return gf_fail(ctx, GF_CORRUPT, "a request names rows that dataset %" PRIu64 " does not have", part->dataset);
+        return gf_fail(ctx, GF_CORRUPT, "a request names rows that dataset %" PRIu64 " does not have",
+                       part->dataset);
     const gf_block *block = share->blocks[part->block].block;
     GF_AUTO gf_block *slice = NULL;
     GF_TRY(gf_block_new(ctx, part->rows, part->n_columns, &slice));
     for (size_t i = 0; i < part->n_columns; i++)
-        GF_TRY(gf_column_slice(ctx, block->columns[part->columns[i]], part->first_row, part->rows, &slice->columns[i]));
+        GF_TRY(gf_column_slice(ctx, block->columns[part->columns[i]], part->first_row, part->rows,
+                               &slice->columns[i]));
     *out = GF_MOVE(slice);
     return GF_OK;
 }

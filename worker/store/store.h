@@ -38,9 +38,11 @@ void gf_store_drop_all(gf_store *store);
 /* Takes its own references to what `block` holds. Its number is the count of those before it. */
 GF_CHECKED gf_status gf_share_add(gf_ctx *ctx, gf_share *share, const gf_stored_block *block);
 
-typedef gf_status (*gf_rows_visitor)(gf_ctx *ctx, void *user, const gf_block *block, size_t first, size_t rows);
+typedef gf_status (*gf_rows_visitor)(gf_ctx *ctx, void *user, const gf_block *block, size_t first,
+                                     size_t rows);
 
 /* Calls `visit` with each run's rows of a range of partitions, where it has any. */
-GF_CHECKED gf_status gf_store_visit_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_rows_visitor visit, void *user);
+GF_CHECKED gf_status gf_store_visit_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *part,
+                                               gf_rows_visitor visit, void *user);
 /* A part as one block, or NULL if it is a range of partitions without rows. */
 GF_CHECKED gf_status gf_store_read(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_block **out);
