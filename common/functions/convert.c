@@ -70,8 +70,13 @@ static bool convert_temporal(gf_type from, gf_type to, int64_t ticks, gf_value *
         return to.id == GF_TYPE_DATE || !__builtin_mul_overflow(ticks, gf_ticks_per_day(to.unit), &out->i);
     if (to.id == GF_TYPE_DATE)
         return gf_value_from_wide(GF_I32, gf_floor_divide(ticks, gf_ticks_per_day(from.unit)), out);
-    if (from.id != to.id)
+    if (to.id != GF_TYPE_TIME)
+        return change_unit(ticks, from.unit, to.unit, &out->i);
+    /* A time of day is cut short, since rounding could carry it into the next day. */
+    if (from.id == GF_TYPE_TIMESTAMP)
         ticks = gf_floor_modulo(ticks, gf_ticks_per_day(from.unit));
+    if (to.unit < from.unit)
+        ticks -= ticks % (gf_unit_per_second(from.unit) / gf_unit_per_second(to.unit));
     return change_unit(ticks, from.unit, to.unit, &out->i);
 }
 

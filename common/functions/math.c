@@ -55,11 +55,33 @@ GF_INLINE gf_status power(gf_ctx *ctx, gf_kernel_call *call)
 }
 GF_KERNEL_PER_CPU(power)
 
-/* A number too large to scale has no decimals to lose. */
+GF_INLINE double upper_half(double x)
+{
+    double spread = x * (0x1p27 + 1);
+    return spread - (spread - x);
+}
+
+/* What rounding took from a x b, exactly (Dekker's product): the halves multiply without error. */
+GF_INLINE double product_error(double a, double b)
+{
+    double a_high = upper_half(a), a_low = a - a_high, b_high = upper_half(b), b_low = b - b_high;
+    return a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low;
+}
+
+/* Rounds a magnitude that scaling may have pushed up to a tie: 2.675 is stored just below that, so it must
+ * come to 2.67 although 2.675 x 100 gives 267.5. */
+GF_INLINE double round_scaled(double scaled, bool pushed_up)
+{
+    double rounded = round_half_away(scaled);
+    return ((rounded - scaled == 0.5) & pushed_up) ? rounded - 1 : rounded;
+}
+
+/* From 2^52 up, a double has no fraction to lose. */
 GF_INLINE double round_decimals(double x, double scale)
 {
-    double rounded = round_half_away(x * scale) / scale;
-    return fabs(rounded) < INFINITY ? rounded : x;
+    double scaled = fabs(x) * scale;
+    double rounded = round_scaled(scaled, product_error(fabs(x), scale) < 0) / scale;
+    return scaled < 0x1p52 ? copysign(rounded, x) : x;
 }
 
 static double round_digits(double x, int64_t digits)
@@ -67,7 +89,10 @@ static double round_digits(double x, int64_t digits)
     double scale = pow(10, fabs((double)digits));
     if (digits >= 0 || !isfinite(x))
         return round_decimals(x, scale);
-    return isfinite(scale) ? round_half_away(x / scale) * scale : 0;
+    if (!isfinite(scale))
+        return 0;
+    double scaled = fabs(x) / scale;
+    return scaled < 0x1p52 ? copysign(round_scaled(scaled, scaled * scale > fabs(x)) * scale, x) : x;
 }
 
 static int64_t digits_at(const gf_kernel_call *call, size_t row)
