@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "functions/bits.h"
+
 /* `result` is an expression of `a` and `b`; `overflow` may use `r` too, and is negative for a row that
  * overflowed. ORing those together vectorises, where a branch or the overflow builtins would not. */
 #define LOOP(name, T, Flag, result, overflow) \
@@ -77,6 +79,32 @@ WIDE_MULTIPLY(U64, uint64_t)
 FLOAT_LOOPS(F32, float, f)
 FLOAT_LOOPS(F64, double, )
 
+/* Doubles divide in vectors, and for operands below 2^50 their truncated quotient is exact. False if an
+ * operand is larger, or if the divisor is the -1 that can overflow. */
+#define DIVISION_IN_DOUBLES(name, T, to_double, from_double, result) \
+    GF_INLINE bool name##_in_doubles(const T *restrict left, const T *restrict right, size_t rows, \
+                                     T *restrict out) \
+    { \
+        T doubts = 0; \
+        for (size_t i = 0; i < rows; i++) { \
+            T divisor = right[i] == 0 || right[i] == -1 ? 1 : right[i]; \
+            double a = to_double(left[i]), b = to_double(divisor), quotient = trunc(a / b); \
+            out[i] = from_double(result); \
+            doubts |= (T)(right[i] == -1) | (T)(TOO_LARGE(left[i]) | TOO_LARGE(right[i])); \
+        } \
+        return doubts == 0; \
+    } \
+    GF_TARGET_AVX2 static bool name##_avx2(const void *left, const void *right, size_t rows, void *out) \
+    { \
+        return !name##_in_doubles(left, right, rows, out) && name(left, right, rows, out); \
+    }
+#define TOO_LARGE(x) (sizeof(x) < 8 ? 0 : ((uint64_t)(x) + (UINT64_C(1) << 50)) >> 51)
+
+DIVISION_IN_DOUBLES(quotient_I32, int32_t, (double), (int32_t), quotient)
+DIVISION_IN_DOUBLES(remainder_I32, int32_t, (double), (int32_t), a - quotient * b)
+DIVISION_IN_DOUBLES(quotient_I64, int64_t, gf_int64_to_double, gf_small_double_to_int64, quotient)
+DIVISION_IN_DOUBLES(remainder_I64, int64_t, gf_int64_to_double, gf_small_double_to_int64, a - quotient * b)
+
 #define LEVELS(name) \
     { \
         name##_base, name##_avx2 \
@@ -93,5 +121,11 @@ gf_arithmetic_loop gf_arithmetic_loop_for(gf_operation operation, gf_kind kind, 
         [GF_DIVIDE][GF_F32] = LEVELS(divide_F32),
         [GF_DIVIDE][GF_F64] = LEVELS(divide_F64),
         GF_NUMERIC_KINDS(ENTRIES)};
+    static const gf_arithmetic_loop avx2_divisions[GF_OPERATION_COUNT][GF_KIND_COUNT] = {
+        [GF_QUOTIENT] = {[GF_I32] = quotient_I32_avx2, [GF_I64] = quotient_I64_avx2},
+        [GF_REMAINDER] = {[GF_I32] = remainder_I32_avx2, [GF_I64] = remainder_I64_avx2},
+    };
+    if (cpu == GF_CPU_AVX2 && avx2_divisions[operation][kind])
+        return avx2_divisions[operation][kind];
     return loops[operation][kind][cpu];
 }

@@ -46,14 +46,25 @@ static gf_status store_string(gf_ctx *ctx, gf_arena *scratch, const char *text, 
     return GF_OK;
 }
 
-static gf_status cast_to_string(gf_ctx *ctx, gf_kernel_call *call, gf_type from)
+static gf_status print_values(gf_ctx *ctx, gf_kernel_call *call, gf_type from)
+{
+    gf_string *out = call->result;
+    for (size_t i = 0; i < call->rows; i++) {
+        char text[GF_PRINTED_BYTES];
+        gf_value value = gf_value_load(call->args->kind, call->args->data, i);
+        size_t length = gf_row_matters(call, i) ? gf_value_print(from, value, text) : 0;
+        GF_TRY(store_string(ctx, call->scratch, text, length, &out[i]));
+    }
+    return GF_OK;
+}
+
+static gf_status escape_binaries(gf_ctx *ctx, gf_kernel_call *call)
 {
     gf_string *out = call->result;
     GF_AUTO_TEXT gf_text text = {0};
     for (size_t i = 0; i < call->rows; i++) {
         text.length = 0;
-        if (gf_row_matters(call, i))
-            GF_TRY(gf_value_format(ctx, from, gf_vector_value(call->args, i), &text));
+        GF_TRY(gf_value_format(ctx, GF_TYPE(BINARY), gf_value_load(GF_STR, call->args->data, i), &text));
         GF_TRY(store_string(ctx, call->scratch, text.data, text.length, &out[i]));
     }
     return GF_OK;
@@ -104,7 +115,8 @@ static gf_status run_cast(gf_ctx *ctx, gf_kernel_call *call, const conversion *c
         return GF_OK;
     }
     if (cast->to.id == GF_TYPE_STRING)
-        return cast_to_string(ctx, call, cast->from);
+        return cast->from.id == GF_TYPE_BINARY ? escape_binaries(ctx, call)
+                                               : print_values(ctx, call, cast->from);
     if (gf_cast_quickly(ctx->cpu, cast->from, cast->to, call->args->data, call->rows, call->result))
         return GF_OK;
     return cast_each(ctx, call, cast);

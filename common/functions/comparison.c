@@ -18,13 +18,12 @@ static gf_status not_distinct(gf_ctx *ctx, gf_kernel_call *call)
     size_t rows = call->rows;
     gf_compare(ctx->cpu, GF_ROLE_EQUAL, &call->args[0], &call->args[1], gf_argument_is_scalar(call->expr, 1),
                rows, out);
-    const uint8_t *either = left ? left : right;
+
     if (left && right) {
         for (size_t i = 0; i < rows; i++)
             out[i] = (out[i] & left[i] & right[i]) | ((left[i] | right[i]) ^ 1);
-    } else if (either) {
-        for (size_t i = 0; i < rows; i++)
-            out[i] &= either[i];
+    } else {
+        gf_mask_and(out, left ? left : right, rows);
     }
     return GF_OK;
 }

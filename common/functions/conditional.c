@@ -43,12 +43,10 @@ GF_INLINE void overlay(gf_kernel_call *call, const uint8_t *mask, const gf_vecto
     default:
         overlay_strings(mask, source->data, rows, call->result);
     }
-    if (valid && source->valid) {
+    if (valid && source->valid)
         overlay_uint8_t(mask, source->valid, rows, valid);
-    } else if (valid) {
-        for (size_t i = 0; i < rows; i++)
-            valid[i] |= mask[i];
-    }
+    else if (valid)
+        gf_mask_or(valid, mask, rows);
 }
 GF_PER_CPU(void, overlay,
            (gf_kernel_call * call, const uint8_t *mask, const gf_vector *source, uint8_t *valid),
@@ -69,7 +67,7 @@ static bool is_branch_value(size_t index, size_t count)
     return index % 2 == 1 || index == count - 1;
 }
 
-GF_INLINE gf_status case_when(gf_ctx *ctx, gf_kernel_call *call)
+static gf_status case_when(gf_ctx *ctx, gf_kernel_call *call)
 {
     size_t rows = call->rows, count = call->expr->arg_count;
     bool nullable = false;
@@ -80,13 +78,13 @@ GF_INLINE gf_status case_when(gf_ctx *ctx, gf_kernel_call *call)
     GF_TRY(GF_ARENA(ctx, call->scratch, &holds, rows));
     for (size_t branch = count / 2; branch-- > 0;) {
         const uint8_t *condition = call->args[2 * branch].data, *known = call->args[2 * branch].valid;
-        for (size_t i = 0; known && i < rows; i++)
-            holds[i] = condition[i] & known[i];
-        GF_PICK(ctx->cpu, overlay)(call, known ? holds : condition, &call->args[2 * branch + 1], valid);
+        gf_mask_copy(known, rows, holds);
+        gf_mask_and(holds, condition, rows);
+        GF_PICK(ctx->cpu, overlay)(call, holds, &call->args[2 * branch + 1], valid);
     }
     return GF_OK;
 }
-GF_KERNEL_PER_CPU(case_when)
+GF_ONLY_KERNEL(case_when)
 
 static gf_status coalesce(gf_ctx *ctx, gf_kernel_call *call)
 {
@@ -104,14 +102,12 @@ GF_ONLY_KERNEL(coalesce)
 static gf_status nullif(gf_ctx *ctx, gf_kernel_call *call)
 {
     size_t rows = call->rows;
-    const uint8_t *other_valid = call->args[1].valid;
     uint8_t *unused, *differs;
     GF_TRY(start_from(ctx, call, call->args, false, &unused));
     GF_TRY(GF_ARENA(ctx, call->scratch, &differs, rows));
     gf_compare(ctx->cpu, GF_ROLE_NOT_EQUAL, &call->args[0], &call->args[1],
                gf_argument_is_scalar(call->expr, 1), rows, differs);
-    for (size_t i = 0; other_valid && i < rows; i++)
-        differs[i] |= other_valid[i] ^ 1;
+    gf_mask_or_not(differs, call->args[1].valid, rows);
     return gf_call_restrict_validity(ctx, call, differs);
 }
 GF_ONLY_KERNEL(nullif)
@@ -124,12 +120,9 @@ static gf_status pick_extreme(gf_ctx *ctx, gf_kernel_call *call, gf_role beats)
     GF_TRY(GF_ARENA(ctx, call->scratch, &wins, rows));
     gf_vector best = {.kind = call->args[0].kind, .data = call->result};
     for (size_t arg = 1; arg < call->expr->arg_count; arg++) {
-        const uint8_t *present = call->args[arg].valid;
         gf_compare(ctx->cpu, beats, &call->args[arg], &best, false, rows, wins);
-        for (size_t i = 0; valid && i < rows; i++)
-            wins[i] |= valid[i] ^ 1;
-        for (size_t i = 0; present && i < rows; i++)
-            wins[i] &= present[i];
+        gf_mask_or_not(wins, valid, rows);
+        gf_mask_and(wins, call->args[arg].valid, rows);
         GF_PICK(ctx->cpu, overlay)(call, wins, &call->args[arg], valid);
     }
     return GF_OK;

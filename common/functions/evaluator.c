@@ -226,9 +226,10 @@ static gf_status repeat_literal(gf_ctx *ctx, step *node, size_t rows)
 
 static gf_status number_rows(gf_ctx *ctx, gf_evaluator *self, step *node)
 {
-    uint64_t *ordinals, first = self->batch->ordinal;
     size_t rows = self->batch->rows;
-    GF_TRY(GF_ARENA(ctx, self->scratch, &ordinals, rows));
+    void *memory;
+    GF_TRY(gf_arena_alloc(ctx, self->scratch, rows, sizeof(uint64_t), &memory));
+    uint64_t *ordinals = memory, first = self->batch->ordinal;
     for (size_t i = 0; i < rows; i++)
         ordinals[i] = first + i;
     node->result = (gf_vector){.kind = GF_I64, .data = ordinals};

@@ -18,11 +18,8 @@ gf_status gf_call_restrict_validity(gf_ctx *ctx, gf_kernel_call *call, const uin
         return GF_OK;
     }
     uint8_t *both;
-    GF_TRY(GF_ARENA(ctx, call->scratch, &both, call->rows));
-    call->valid = both;
-    uint8_t *restrict out = both;
-    for (size_t i = 0, rows = call->rows; i < rows; i++)
-        out[i] = before[i] & valid[i];
+    GF_TRY(gf_call_own_validity(ctx, call, &both));
+    gf_mask_and(both, valid, call->rows);
     return GF_OK;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "functions/function.h"
+#include "functions/masks.h"
 
 extern const gf_function_family gf_sum_functions, gf_moment_functions, gf_extreme_functions,
     gf_selection_functions, gf_arithmetic_functions, gf_cast_functions, gf_comparison_functions,
@@ -35,15 +36,6 @@ static inline bool gf_row_is_valid(const uint8_t *valid, size_t row)
 static inline bool gf_row_matters(const gf_kernel_call *call, size_t row)
 {
     return gf_row_is_valid(call->valid, row) && (!call->needed || call->needed[row]);
-}
-
-/* Copies a validity or a mask, for which NULL means all ones. */
-static inline void gf_mask_copy(const uint8_t *mask, size_t rows, uint8_t *out)
-{
-    if (mask)
-        memcpy(out, mask, rows);
-    else
-        memset(out, 1, rows);
 }
 
 /* Gives the call a copy of its validity that the kernel may change. */

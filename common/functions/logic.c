@@ -17,8 +17,7 @@ GF_INLINE gf_status combine(gf_ctx *ctx, gf_kernel_call *call)
     if (call->valid) {
         uint8_t *valid;
         GF_TRY(gf_call_own_validity(ctx, call, &valid));
-        for (size_t i = 0; i < rows; i++)
-            valid[i] |= settled[i];
+        gf_mask_or(valid, settled, rows);
     }
     for (size_t i = 0; flip && i < rows; i++)
         settled[i] ^= 1;

@@ -81,7 +81,7 @@ static void look_up(const value_set *set, const gf_vector *values, size_t rows, 
 GF_INLINE gf_status is_in(gf_ctx *ctx, gf_kernel_call *call)
 {
     size_t rows = call->rows;
-    uint8_t *restrict found = call->result, *equal;
+    uint8_t *found = call->result, *equal;
     GF_TRY(GF_ARENA(ctx, call->scratch, &equal, rows));
     if (call->prepared)
         look_up(call->prepared, call->args, rows, found);
@@ -94,16 +94,15 @@ GF_INLINE gf_status is_in(gf_ctx *ctx, gf_kernel_call *call)
         const uint8_t *valid = call->args[arg].valid;
         gf_compare(ctx->cpu, GF_ROLE_EQUAL, call->args, &call->args[arg],
                    gf_argument_is_scalar(call->expr, arg), rows, equal);
-        for (size_t i = 0; i < rows; i++)
-            found[i] |= equal[i] & (valid ? valid[i] : 1);
+        gf_mask_and(equal, valid, rows);
+        gf_mask_or(found, equal, rows);
         GF_TRY(gf_call_restrict_validity(ctx, call, valid));
     }
     /* A null in the list leaves only misses in doubt. */
     if (call->valid) {
         uint8_t *valid;
         GF_TRY(gf_call_own_validity(ctx, call, &valid));
-        for (size_t i = 0; i < rows; i++)
-            valid[i] |= found[i];
+        gf_mask_or(valid, found, rows);
     }
     return gf_call_restrict_validity(ctx, call, call->args[0].valid);
 }

@@ -16,11 +16,19 @@ static char *put_text(char *at, const char *text)
 
 static char *put_digits(char *at, uint64_t number, size_t min_digits)
 {
-    char digits[20];
-    size_t count = 0;
-    for (; number > 0 || count < min_digits; number /= 10)
-        digits[sizeof digits - ++count] = (char)('0' + number % 10);
-    return mempcpy(at, digits + sizeof digits - count, count);
+    size_t count = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        count++;
+    char *end = at + GF_MAX(count, min_digits);
+    for (char *digit = end; digit > at; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}
+
+static char *put_sign(char *at, bool negative)
+{
+    *at = '-';
+    return at + negative;
 }
 
 static uint64_t magnitude(int64_t number)
@@ -30,7 +38,7 @@ static uint64_t magnitude(int64_t number)
 
 static char *put_signed(char *at, int64_t number)
 {
-    return put_digits(put_text(at, number < 0 ? "-" : ""), magnitude(number), 1);
+    return put_digits(put_sign(at, number < 0), magnitude(number), 1);
 }
 
 /* Lays out d.ddd x 10^exponent with at least one digit on each side of the point. */
@@ -49,7 +57,7 @@ static char *put_float(char *at, double number, bool single)
 {
     if (isnan(number))
         return put_text(at, "nan");
-    at = put_text(at, signbit(number) ? "-" : "");
+    at = put_sign(at, signbit(number));
     if (isinf(number))
         return put_text(at, "inf");
 
@@ -80,7 +88,7 @@ static char *put_clock(char *at, int64_t ticks, gf_unit unit)
 {
     uint64_t per_second = (uint64_t)gf_unit_per_second(unit);
     uint64_t seconds = magnitude(ticks) / per_second, fraction = magnitude(ticks) % per_second;
-    at = put_digits(put_text(at, ticks < 0 ? "-" : ""), seconds / 3600, 2);
+    at = put_digits(put_sign(at, ticks < 0), seconds / 3600, 2);
     at = put_digits(put_text(at, ":"), seconds / 60 % 60, 2);
     at = put_digits(put_text(at, ":"), seconds % 60, 2);
     if (fraction == 0)

@@ -1,6 +1,6 @@
 #include "functions/reach.h"
 
-#include "functions/kernel.h"
+#include "functions/masks.h"
 
 gf_status gf_reach_begin(gf_ctx *ctx, const gf_expr *call, size_t rows, const uint8_t *needed,
                          gf_arena *scratch, gf_reach_walk *out)

@@ -127,15 +127,20 @@ static span span_of(const gf_string *string)
     return (span){gf_string_data(string), string->length};
 }
 
-static bool has_prefix(span text, span prefix)
+/* The first byte rules most texts out without a call. */
+GF_INLINE bool same_bytes(const char *text, span part)
 {
-    return text.length >= prefix.length && !memcmp(text.bytes, prefix.bytes, prefix.length);
+    return part.length == 0 || (text[0] == part.bytes[0] && !memcmp(text, part.bytes, part.length));
 }
 
-static bool has_suffix(span text, span suffix)
+GF_INLINE bool has_prefix(span text, span prefix)
 {
-    return text.length >= suffix.length &&
-           !memcmp(text.bytes + text.length - suffix.length, suffix.bytes, suffix.length);
+    return text.length >= prefix.length && same_bytes(text.bytes, prefix);
+}
+
+GF_INLINE bool has_suffix(span text, span suffix)
+{
+    return text.length >= suffix.length && same_bytes(text.bytes + text.length - suffix.length, suffix);
 }
 
 /* memmem prepares a table on every call, which costs more than searching a short text. */
@@ -241,8 +246,7 @@ static gf_status prepare_like(gf_ctx *ctx, const gf_expr *call, gf_arena *arena,
 static bool has_pieces(span text, const like_pieces *cut)
 {
     span head = cut->pieces[0], tail = cut->pieces[cut->count - 1];
-    if (text.length < head.length + tail.length || (head.length && !has_prefix(text, head)) ||
-        (tail.length && !has_suffix(text, tail)))
+    if (text.length < head.length + tail.length || !has_prefix(text, head) || !has_suffix(text, tail))
         return false;
     const char *at = text.bytes + head.length, *end = text.bytes + text.length - tail.length;
     for (size_t i = 1; i + 1 < cut->count; i++) {

@@ -65,15 +65,22 @@ static gf_status date_part(gf_ctx *ctx, gf_kernel_call *call, gf_day_field field
     return find_day_field(ctx, call, 0, field, call->result);
 }
 
-GF_INLINE gf_status clock_part(gf_ctx *ctx, gf_kernel_call *call, gf_period period, int64_t cycle)
+/* Turns the whole cycles in each count into what is left over. */
+GF_INLINE void keep_remainders(const int64_t *restrict counts, size_t rows, uint32_t cycle,
+                               int64_t *restrict cycles)
+{
+    for (size_t i = 0; i < rows; i++)
+        cycles[i] = (int64_t)((uint64_t)counts[i] - (uint64_t)cycles[i] * cycle);
+}
+
+GF_INLINE gf_status clock_part(gf_ctx *ctx, gf_kernel_call *call, gf_period period, uint32_t cycle)
 {
     if (call->expr->args[0]->type.id == GF_TYPE_DURATION)
         return split_durations(call, period, cycle);
     int64_t *counts, *out = call->result;
     GF_TRY(count_periods(ctx, call, 0, period, &counts));
     gf_floor_divide_all(ctx->cpu, counts, call->rows, cycle, out);
-    for (size_t i = 0, rows = call->rows; i < rows; i++)
-        out[i] = counts[i] - out[i] * cycle;
+    keep_remainders(counts, call->rows, cycle, out);
     return GF_OK;
 }
 
