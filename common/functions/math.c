@@ -16,14 +16,19 @@
         } \
     } while (0)
 
+#define MAP_FLOATS(call, result_of_x) \
+    do { \
+        if ((call)->args[0].kind == GF_F32) \
+            MAP_ROWS(float, call, result_of_x); \
+        else \
+            MAP_ROWS(double, call, result_of_x); \
+    } while (0)
+
 #define FLOAT_KERNEL(name, result_of_x) \
     GF_INLINE gf_status name(gf_ctx *ctx, gf_kernel_call *call) \
     { \
         (void)ctx; \
-        if (call->args[0].kind == GF_F32) \
-            MAP_ROWS(float, call, result_of_x); \
-        else \
-            MAP_ROWS(double, call, result_of_x); \
+        MAP_FLOATS(call, result_of_x); \
         return GF_OK; \
     } \
     GF_KERNEL_PER_CPU(name)
@@ -69,18 +74,19 @@ GF_INLINE double product_error(double a, double b)
 }
 
 /* Rounds a magnitude that scaling may have pushed up to a tie: 2.675 is stored just below that, so it must
- * come to 2.67 although 2.675 x 100 gives 267.5. */
-GF_INLINE double round_scaled(double scaled, bool pushed_up)
+ * come to 2.67 although 2.675 x 100 gives 267.5. `shortfall` is negative if it was pushed up. */
+GF_INLINE double round_scaled(double scaled, double shortfall)
 {
     double rounded = round_half_away(scaled);
-    return ((rounded - scaled == 0.5) & pushed_up) ? rounded - 1 : rounded;
+    double correction = shortfall < 0 ? 1 : 0;
+    return rounded - (rounded - scaled == 0.5 ? correction : 0);
 }
 
 /* From 2^52 up, a double has no fraction to lose. */
 GF_INLINE double round_decimals(double x, double scale)
 {
     double scaled = fabs(x) * scale;
-    double rounded = round_scaled(scaled, product_error(fabs(x), scale) < 0) / scale;
+    double rounded = round_scaled(scaled, product_error(fabs(x), scale)) / scale;
     return scaled < 0x1p52 ? copysign(rounded, x) : x;
 }
 
@@ -92,7 +98,7 @@ static double round_digits(double x, int64_t digits)
     if (!isfinite(scale))
         return 0;
     double scaled = fabs(x) / scale;
-    return scaled < 0x1p52 ? copysign(round_scaled(scaled, scaled * scale > fabs(x)) * scale, x) : x;
+    return scaled < 0x1p52 ? copysign(round_scaled(scaled, fabs(x) - scaled * scale) * scale, x) : x;
 }
 
 static int64_t digits_at(const gf_kernel_call *call, size_t row)
@@ -100,8 +106,16 @@ static int64_t digits_at(const gf_kernel_call *call, size_t row)
     return call->expr->arg_count > 1 ? ((const int64_t *)call->args[1].data)[row] : 0;
 }
 
-FLOAT_KERNEL(round_to_prepared_scale, round_decimals(x, *(const double *)call->prepared))
 FLOAT_KERNEL(round_to_digits, round_digits(x, digits_at(call, i)))
+
+GF_INLINE gf_status round_to_prepared_scale(gf_ctx *ctx, gf_kernel_call *call)
+{
+    (void)ctx;
+    double scale = *(const double *)call->prepared;
+    MAP_FLOATS(call, round_decimals(x, scale));
+    return GF_OK;
+}
+GF_KERNEL_PER_CPU(round_to_prepared_scale)
 
 static gf_wide round_integer(gf_wide number, int64_t digits)
 {
