@@ -3,42 +3,49 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The length of the multi-byte character at `at`, or zero if there is none. */
-static size_t sequence_bytes(const uint8_t *at, size_t left)
-{
-    uint8_t lead = at[0];
-    size_t bytes = 2 + (size_t)(lead >= 0xE0) + (size_t)(lead >= 0xF0);
-    if (lead < 0xC2 || lead > 0xF4 || bytes > left)
-        return 0;
-    for (size_t i = 1; i < bytes; i++)
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-    bool is_overlong = (lead == 0xE0 && at[1] < 0xA0) || (lead == 0xF0 && at[1] < 0x90);
-    bool is_no_character = (lead == 0xED && at[1] > 0x9F) || (lead == 0xF4 && at[1] > 0x8F);
-    return is_overlong || is_no_character ? 0 : bytes;
-}
+enum { CONTEXT_BYTES = 3 };
 
-static bool starts_with_ascii_word(const uint8_t *at, size_t left)
+/* Whether a byte is right depends only on the three before it, so there is no state to carry and the loop
+ * vectorises. It judges `count` bytes, which follow CONTEXT_BYTES of context. */
+GF_INLINE bool has_error(const uint8_t *context, size_t count)
 {
-    uint64_t word = UINT64_MAX;
-    if (left >= sizeof word)
-        memcpy(&word, at, sizeof word);
-    return (word & UINT64_C(0x8080808080808080)) == 0;
-}
-
-bool gf_utf8_is_valid(const char *text, size_t length)
-{
-    const uint8_t *at = (const uint8_t *)text;
-    while (length > 0) {
-        size_t step = 1;
-        if (*at >= 0x80)
-            step = sequence_bytes(at, length);
-        else if (starts_with_ascii_word(at, length))
-            step = sizeof(uint64_t);
-        if (step == 0)
-            return false;
-        at += step;
-        length -= step;
+    uint8_t errors = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t byte = context[i + 3], last = context[i + 2];
+        uint8_t must_continue = (last >= 0xC0) | (context[i + 1] >= 0xE0) | (context[i] >= 0xF0);
+        uint8_t continues = (byte & 0xC0) == 0x80;
+        uint8_t is_overlong =
+            ((byte & 0xFE) == 0xC0) | ((last == 0xE0) & (byte < 0xA0)) | ((last == 0xF0) & (byte < 0x90));
+        uint8_t is_surrogate = (last == 0xED) & (byte > 0x9F);
+        uint8_t is_too_large = (byte > 0xF4) | ((last == 0xF4) & (byte > 0x8F));
+        errors |= (must_continue ^ continues) | is_overlong | is_surrogate | is_too_large;
     }
-    return true;
+    return errors != 0;
+}
+
+GF_INLINE bool is_ascii(const uint8_t *bytes, size_t length)
+{
+    uint8_t all = 0;
+    for (size_t i = 0; i < length; i++)
+        all |= bytes[i];
+    return all < 0x80;
+}
+
+GF_INLINE bool is_valid(const uint8_t *bytes, size_t length)
+{
+    if (is_ascii(bytes, length))
+        return true;
+    /* Zeros stand for what lies before and after, which shows up a character that is cut short. */
+    size_t edge = length < CONTEXT_BYTES ? length : CONTEXT_BYTES;
+    uint8_t head[2 * CONTEXT_BYTES] = {0}, tail[CONTEXT_BYTES + 1] = {0};
+    memcpy(head + CONTEXT_BYTES, bytes, edge);
+    memcpy(tail + CONTEXT_BYTES - edge, bytes + length - edge, edge);
+    return !has_error(head, CONTEXT_BYTES) && !has_error(bytes, length - edge) && !has_error(tail, 1);
+}
+
+GF_PER_CPU(bool, is_valid, (const uint8_t *bytes, size_t length), (bytes, length))
+
+bool gf_utf8_is_valid(gf_cpu cpu, const void *text, size_t length)
+{
+    return GF_PICK(cpu, is_valid)(text, length);
 }

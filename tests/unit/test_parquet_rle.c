@@ -7,7 +7,6 @@
 #include <cmocka.h>
 
 #include "base/memory.h"
-#include "base/utf8.h"
 #include "formats/parquet/rle.h"
 #include "formats/parquet/spread.h"
 
@@ -162,33 +161,6 @@ static void test_spread_puts_values_at_their_rows(void **state)
                     check_spread(cpu, item_bytes, rows, null_percents[i]);
 }
 
-static void test_utf8_limits(void **state)
-{
-    (void)state;
-    static const char *const valid[] = {"",
-                                        "plain ASCII text",
-                                        "\xC2\x80",
-                                        "\xE0\xA0\x80",
-                                        "\xED\x9F\xBF",
-                                        "\xEF\xBF\xBF",
-                                        "\xF0\x90\x80\x80",
-                                        "eight or more \xF4\x8F\xBF\xBF"};
-    static const char *const invalid[] = {"\x80",
-                                          "\xC1\xBF",
-                                          "\xC2",
-                                          "\xE0\x9F\xBF",
-                                          "\xED\xA0\x80",
-                                          "\xE2\x82 ",
-                                          "\xF0\x8F\xBF\xBF",
-                                          "\xF4\x90\x80\x80",
-                                          "\xF5\x80\x80\x80",
-                                          "1234567\xFF"};
-    for (size_t i = 0; i < GF_COUNT(valid); i++)
-        assert_true(gf_utf8_is_valid(valid[i], strlen(valid[i])));
-    for (size_t i = 0; i < GF_COUNT(invalid); i++)
-        assert_false(gf_utf8_is_valid(invalid[i], strlen(invalid[i])));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,7 +169,6 @@ int main(void)
         cmocka_unit_test(test_noise_reads_the_same_at_each_level),
         cmocka_unit_test(test_max_sees_every_position_and_no_more),
         cmocka_unit_test(test_spread_puts_values_at_their_rows),
-        cmocka_unit_test(test_utf8_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,7 +82,7 @@ static void refine_column(gf_bytes buffer, size_t field, gf_parquet_column *colu
     } else if (tag == ARROW_TIMESTAMP && column->type.zone[0]) {
         gf_bytes zone = gf_flat_string(buffer, gf_flat_child(buffer, type, TIMESTAMP_ZONE));
         if (zone.length == 0 || zone.length >= GF_ZONE_BYTES || memchr(zone.data, '\0', zone.length) ||
-            !gf_utf8_is_valid((const char *)zone.data, zone.length))
+            !gf_utf8_is_valid(GF_CPU_BASE, zone.data, zone.length))
             return;
         memset(column->type.zone, 0, GF_ZONE_BYTES);
         memcpy(column->type.zone, zone.data, zone.length);

@@ -53,12 +53,20 @@ static bool take_fixed(gf_parquet_plain *plain, size_t count)
     return true;
 }
 
-static bool is_ascii(const uint8_t *bytes, const uint8_t *end)
+static bool are_lengths_ascii(const gf_string *strings, size_t count)
 {
-    uint8_t all = 0;
-    for (; bytes < end; bytes++)
-        all |= *bytes;
-    return all < 0x80;
+    uint32_t all = 0;
+    for (size_t i = 0; i < count; i++)
+        all |= strings[i].length;
+    return (all & 0x80808080) == 0;
+}
+
+static bool is_each_utf8(gf_cpu cpu, const gf_string *strings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!gf_utf8_is_valid(cpu, gf_string_data(&strings[i]), strings[i].length))
+            return false;
+    return true;
 }
 
 static gf_status read_strings(gf_ctx *ctx, gf_parquet_plain *plain, size_t count, gf_string *out)
@@ -69,14 +77,14 @@ static gf_status read_strings(gf_ctx *ctx, gf_parquet_plain *plain, size_t count
         return gf_parquet_fail_short_page(ctx);
     for (size_t i = 0; fixed_bytes && i < count; i++)
         out[i] = gf_string_of(start + i * fixed_bytes, fixed_bytes);
-
-    /* Lengths below 128 are ASCII too, so one pass over the page settles the usual case. */
-    if (plain->column->type.id != GF_TYPE_STRING || is_ascii(start, plain->rest.data))
+    if (plain->column->type.id != GF_TYPE_STRING)
         return GF_OK;
-    for (size_t i = 0; i < count; i++)
-        if (!gf_utf8_is_valid(gf_string_data(&out[i]), out[i].length))
-            return gf_fail(ctx, GF_CORRUPT, "a string is not valid UTF-8");
-    return GF_OK;
+
+    /* Lengths that read as ASCII are valid text and keep the strings apart, so one pass checks them all. */
+    bool is_valid = !fixed_bytes && are_lengths_ascii(out, count)
+                        ? gf_utf8_is_valid(ctx->cpu, start, (size_t)(plain->rest.data - start))
+                        : is_each_utf8(ctx->cpu, out, count);
+    return is_valid ? GF_OK : gf_fail(ctx, GF_CORRUPT, "a string is not valid UTF-8");
 }
 
 #define NARROW_FROM_INT32(KIND, T) \

@@ -200,7 +200,7 @@ static gf_status add_field(gf_ctx *ctx, gf_schema *fields, gf_bytes name, gf_typ
 {
     if (!name.data)
         return fail_damaged(ctx);
-    if (memchr(name.data, '\0', name.length) || !gf_utf8_is_valid((const char *)name.data, name.length))
+    if (memchr(name.data, '\0', name.length) || !gf_utf8_is_valid(ctx->cpu, name.data, name.length))
         return gf_fail(ctx, GF_CORRUPT, "the name of column %zu is not UTF-8 text", fields->width + 1);
 
     GF_AUTO_TEXT gf_text unique = {0};

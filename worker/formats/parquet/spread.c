@@ -10,11 +10,14 @@
 GF_INLINE void spread_items(size_t item_bytes, const uint8_t *dense, const uint8_t *valid, size_t rows,
                             uint32_t filler, uint8_t *out)
 {
-    const uint32_t null_item[4] = {filler};
+    size_t word_bytes = GF_MIN(item_bytes, sizeof(uint64_t));
     for (size_t i = 0; i < rows; i++) {
-        const void *choices[] = {null_item, dense};
-        memcpy(out + i * item_bytes, choices[valid[i]], item_bytes);
-        dense += valid[i] * item_bytes;
+        uint64_t is_valid = valid[i], mask = 0 - is_valid;
+        for (size_t at = 0; at < item_bytes; at += word_bytes) {
+            uint64_t word = (gf_load_u64(dense + at) & mask) | (filler & ~mask);
+            memcpy(out + i * item_bytes + at, &word, word_bytes);
+        }
+        dense += is_valid * item_bytes;
     }
 }
 
