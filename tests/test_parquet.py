@@ -217,6 +217,35 @@ def test_pruning_never_loses_rows(tmp_path, condition, use_dictionary):
     )
 
 
+@pytest.mark.parametrize(
+    ("condition", "damaged_column"),
+    [("n >= 100", 0), ("f >= 100", 1), ("n % 1000 >= 100", 1)],
+    ids=["pruned by the footer", "pruned by the dictionary", "decoded late"],
+)
+def test_pages_that_are_not_needed_are_not_read(tmp_path, condition, damaged_column):
+    path = tmp_path / "in.parquet"
+    pq.write_table(pa.table({"n": range(200), "f": np.arange(200.0)}), path, row_group_size=100)
+    data = bytearray(path.read_bytes())
+    offset = pq.read_metadata(path).row_group(0).column(damaged_column).data_page_offset
+    data[offset : offset + 8] = b"\xff" * 8
+    path.write_bytes(data)
+    assert "damaged" in error_of(f"SELECT * FROM '{path}'")
+    assert query(f"SELECT * FROM '{path}' WHERE {condition}", tmp_path)["f"].to_pylist() == list(
+        range(100, 200)
+    )
+
+
+def test_a_query_may_replace_its_input_through_a_link(tmp_path):
+    path, link = tmp_path / "in.parquet", tmp_path / "link.parquet"
+    pq.write_table(pa.table({"x": [1, 2]}), path)
+    path.chmod(0o640)
+    link.symlink_to(path)
+    run_cli("sql", f"SELECT x * 10 AS x FROM '{link}'", "-o", link)
+    assert pq.read_table(path).to_pydict() == {"x": [10, 20]}
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert sorted(tmp_path.iterdir()) == [path, link]
+
+
 def test_files_are_unified_by_name(tmp_path):
     pattern = write_files(
         tmp_path,
