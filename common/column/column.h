@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "column/select.h"
 #include "column/type.h"
 
 /* Operators work on this many rows at a time, so that their vectors stay in the first-level caches. */
@@ -26,6 +27,7 @@ typedef struct gf_column {
     struct gf_column *dictionary;
     /* References that keep `data`, `valid` and the bytes of long strings alive. Any may be NULL. */
     void *data_owner, *valid_owner, *string_owner;
+    atomic_size_t null_entries; /* where a dictionary's nulls are, found on first use */
     _Atomic(uint64_t *) hashes; /* of a dictionary's entries, filled on first use */
 } gf_column;
 
@@ -69,12 +71,10 @@ GF_CHECKED gf_status gf_vector_flatten(gf_ctx *ctx, const gf_vector *vector, siz
 /* The given rows; codes stay codes. */
 GF_CHECKED gf_status gf_vector_take(gf_ctx *ctx, const gf_vector *vector, const uint32_t *picks, size_t count,
                                     gf_arena *scratch, gf_vector *out);
+size_t gf_vector_item_bytes(const gf_vector *vector);
 gf_vector gf_vector_skip(const gf_vector *vector, size_t rows);
 gf_value gf_vector_value(const gf_vector *vector, size_t row);
 
-/* out[i] = items[picks[i]], for items of 1, 2, 4, 8 or 16 bytes. */
-void gf_gather(size_t item_bytes, const void *items, const uint32_t *picks, size_t count, void *out);
-/* Writes the positions of the bytes that are 1 (all are 0 or 1), and returns their number. `picks` needs
- * room for `rows` and slack. */
-size_t gf_mask_select(gf_cpu cpu, const uint8_t *mask, size_t rows, uint32_t *picks);
-size_t gf_mask_count(gf_cpu cpu, const uint8_t *mask, size_t rows);
+/* Which rows are not null, or NULL if all are, without looking the values up. */
+GF_CHECKED gf_status gf_vector_validity(gf_ctx *ctx, const gf_vector *vector, size_t rows, gf_arena *scratch,
+                                        const uint8_t **out);

@@ -81,8 +81,8 @@ static void finish_spread(const gf_finish_call *call, uint64_t lost_degrees, boo
     static const gf_reducer *name##_reducer(const gf_expr *call) \
     { \
         (void)call; \
-        static const gf_reducer reducer = { \
-            MEAN_Y, {GF_FIELD_WORD}, update_moments, merge_moments, finish_##name}; \
+        static const gf_reducer reducer = {MEAN_Y,        {GF_FIELD_WORD}, update_moments, \
+                                           merge_moments, finish_##name,   .needs_counts = true}; \
         return &reducer; \
     }
 

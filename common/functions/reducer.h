@@ -13,8 +13,8 @@ typedef struct {
 
 #define GF_STATE(T, field, slot) (*(T *)((field).base + (size_t)(slot) * (field).stride))
 
-/* Folds rows, or other states, into the states at `slots`. Inputs are flat. Unless the function sees
- * nulls, rows with a null argument are sent to slots that nobody reads. */
+/* Folds rows, or other states, into the states at `slots`. Inputs are flat, unless the reducer reads codes.
+ * Unless the function sees nulls, rows with a null argument are sent to slots that nobody reads. */
 typedef struct {
     const gf_expr *expr;
     const gf_state_field *fields;
@@ -53,6 +53,8 @@ struct gf_reducer {
     gf_status (*update)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*merge)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*finish)(gf_ctx *ctx, const gf_finish_call *call);
+    bool reads_codes;  /* `update` also takes a dictionary-coded argument, sparing a pass over it */
+    bool needs_counts; /* `finish` uses the counts, beyond whether they are zero */
 
     /* A selection has no fields. Its result is either the number of a group's distinct values, */
     bool distinct;

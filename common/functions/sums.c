@@ -23,24 +23,34 @@ static gf_status bind_count(gf_ctx *ctx, gf_binding *binding)
 static const gf_reducer *count_reducer(const gf_expr *call)
 {
     (void)call;
-    static const gf_reducer reducer = {.finish = finish_count};
+    static const gf_reducer reducer = {.finish = finish_count, .reads_codes = true, .needs_counts = true};
     return &reducer;
 }
 
 /* An integer total is `low + wraps * 2^64`, so only a final total that does not fit is an error. */
 enum { LOW, WRAPS };
 
-#define ADD_INTEGERS(T) \
+/* Runs `ADD(value)` for each row `i`. */
+#define FOR_EACH_VALUE(T, ADD) \
     do { \
-        const T *values = call->inputs[0].data; \
-        UNROLLED for (size_t i = 0; i < rows; i++) \
-        { \
-            int64_t *total = &GF_STATE(int64_t, low, slots[i]), sum; \
-            if (__builtin_expect(__builtin_add_overflow(*total, values[i], &sum), 0)) \
-                GF_STATE(int64_t, wraps, slots[i]) += values[i] > 0 ? 1 : -1; \
-            *total = sum; \
-        } \
+        const gf_vector *input = &call->inputs[0]; \
+        const uint32_t *codes = input->data; \
+        const T *values = input->dictionary ? input->dictionary->data : input->data; \
+        if (input->dictionary) \
+            UNROLLED for (size_t i = 0; i < rows; i++) ADD(values[codes[i]]); \
+        else \
+            UNROLLED for (size_t i = 0; i < rows; i++) ADD(values[i]); \
     } while (0)
+
+#define ADD_INTEGER(expression) \
+    do { \
+        __auto_type value = (expression); \
+        int64_t *total = &GF_STATE(int64_t, low, slots[i]), sum; \
+        if (__builtin_expect(__builtin_add_overflow(*total, value, &sum), 0)) \
+            GF_STATE(int64_t, wraps, slots[i]) += value > 0 ? 1 : -1; \
+        *total = sum; \
+    } while (0)
+#define ADD_FLOAT(value) GF_STATE(double, total, slots[i]) += (value)
 
 static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
 {
@@ -49,11 +59,11 @@ static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
     const uint32_t *slots = call->slots;
     const size_t rows = call->rows;
     if (call->inputs[0].kind == GF_I32)
-        ADD_INTEGERS(int32_t);
+        FOR_EACH_VALUE(int32_t, ADD_INTEGER);
     else if (call->inputs[0].kind == GF_I64)
-        ADD_INTEGERS(int64_t);
+        FOR_EACH_VALUE(int64_t, ADD_INTEGER);
     else
-        ADD_INTEGERS(uint64_t);
+        FOR_EACH_VALUE(uint64_t, ADD_INTEGER);
     return GF_OK;
 }
 
@@ -107,9 +117,8 @@ static gf_status add_floats(gf_ctx *ctx, const gf_fold_call *call)
     (void)ctx;
     const gf_state_field total = call->fields[0];
     const uint32_t *slots = call->slots;
-    const double *values = call->inputs[0].data;
     const size_t rows = call->rows;
-    UNROLLED for (size_t i = 0; i < rows; i++) GF_STATE(double, total, slots[i]) += values[i];
+    FOR_EACH_VALUE(double, ADD_FLOAT);
     return GF_OK;
 }
 
@@ -162,17 +171,33 @@ static bool sum_can_fail(const gf_expr *call)
 
 static const gf_reducer *sum_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_sum};
-    static const gf_reducer integers = {
-        2, {GF_FIELD_WORD, GF_FIELD_RARE}, add_integers, merge_integers, finish_integer_sum};
+    static const gf_reducer floats = {1,          {GF_FIELD_WORD},  add_floats,
+                                      add_floats, finish_float_sum, .reads_codes = true};
+    static const gf_reducer integers = {2,
+                                        {GF_FIELD_WORD, GF_FIELD_RARE},
+                                        add_integers,
+                                        merge_integers,
+                                        finish_integer_sum,
+                                        .reads_codes = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
 
 static const gf_reducer *mean_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_mean};
-    static const gf_reducer integers = {
-        2, {GF_FIELD_WORD, GF_FIELD_RARE}, add_integers, merge_integers, finish_integer_mean};
+    static const gf_reducer floats = {1,
+                                      {GF_FIELD_WORD},
+                                      add_floats,
+                                      add_floats,
+                                      finish_float_mean,
+                                      .reads_codes = true,
+                                      .needs_counts = true};
+    static const gf_reducer integers = {2,
+                                        {GF_FIELD_WORD, GF_FIELD_RARE},
+                                        add_integers,
+                                        merge_integers,
+                                        finish_integer_mean,
+                                        .reads_codes = true,
+                                        .needs_counts = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
 

@@ -17,6 +17,8 @@ struct gf_states {
     size_t groups;   /* reserved so far */
     size_t capacity; /* in slots */
     size_t row_bytes;
+    bool counts_rows; /* see count_rows */
+    size_t groups_counted;
     gf_state_field *fields;
     void *memory;
     gf_arena *strings;
@@ -47,6 +49,9 @@ static gf_status new_states(gf_ctx *ctx, const gf_aggregate_layout *layout, size
     *states = (gf_states){layout, copies};
     for (size_t f = 0; f < layout->field_count; f++)
         states->row_bytes += layout->is_rare[f] ? 0 : field_bytes(layout, f);
+    for (size_t r = 0; r < layout->reduction_count; r++)
+        states->counts_rows |=
+            layout->reductions[r].is_selection || layout->reductions[r].reducer->needs_counts;
     GF_TRY(GF_ZEROED(ctx, &states->fields, layout->field_count));
     GF_TRY(gf_arena_new(ctx, &states->strings));
     *out = GF_MOVE(states);
@@ -130,18 +135,21 @@ GF_PER_CPU(void, mark_nulls,
 
 /* Counts the rows that have a null argument and sends them to the discard slots, so that reducers need
  * no test for them. */
-static void divert_nulls(gf_cpu cpu, const gf_states *states, const gf_reduction *reduction,
-                         gf_fold_call *call, uint32_t *buffer)
+static gf_status divert_nulls(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
+                              gf_fold_call *call, uint32_t *buffer)
 {
-    const uint8_t *a = call->inputs[0].valid, *b = call->inputs[reduction->arg_count - 1].valid;
-    if ((!a && !b) || reduction->call->function->flags & GF_SEES_NULLS)
-        return;
+    const uint8_t *a = NULL, *b = NULL;
+    GF_TRY(gf_vector_validity(ctx, &call->inputs[0], call->rows, call->scratch, &a));
+    if (reduction->arg_count > 1)
+        GF_TRY(gf_vector_validity(ctx, &call->inputs[1], call->rows, call->scratch, &b));
+    if (!a && !b)
+        return GF_OK;
     uint8_t mask[GF_BATCH_ROWS];
     uint32_t nulls[GF_BATCH_ROWS + GF_SLACK_BYTES];
-    GF_PICK(cpu, mark_nulls)(a ? a : b, b ? b : a, call->rows, mask);
-    size_t count = gf_mask_select(cpu, mask, call->rows, nulls);
+    GF_PICK(ctx->cpu, mark_nulls)(a ? a : b, b ? b : a, call->rows, mask);
+    size_t count = gf_mask_select(ctx->cpu, mask, call->rows, nulls);
     if (count == 0)
-        return;
+        return GF_OK;
     memcpy(buffer, call->slots, call->rows * sizeof *buffer);
     const gf_state_field skipped = states->fields[reduction->skipped_field];
     for (size_t i = 0; i < count; i++) {
@@ -149,6 +157,8 @@ static void divert_nulls(gf_cpu cpu, const gf_states *states, const gf_reduction
         buffer[nulls[i]] = (uint32_t)(states->capacity + i % DISCARD_SLOTS);
     }
     call->slots = buffer;
+    states->counts_rows = true;
+    return GF_OK;
 }
 
 static gf_fold_call fold_call(gf_states *states, const gf_reduction *reduction, const gf_batch *batch,
@@ -174,10 +184,12 @@ static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduc
 {
     gf_vector args[GF_MAX_REDUCTION_ARGS];
     for (size_t a = 0; a < reduction->arg_count; a++)
-        GF_TRY(load_flat(ctx, inputs, reduction->args[a], &args[a]));
+        GF_TRY((reduction->reducer->reads_codes ? gf_batch_column : load_flat)(ctx, inputs,
+                                                                               reduction->args[a], &args[a]));
     uint32_t buffer[GF_BATCH_ROWS];
     gf_fold_call call = fold_call(states, reduction, inputs, slots, args);
-    divert_nulls(ctx->cpu, states, reduction, &call, buffer);
+    if (!(reduction->call->function->flags & GF_SEES_NULLS))
+        GF_TRY(divert_nulls(ctx, states, reduction, &call, buffer));
     return reduction->reducer->update ? reduction->reducer->update(ctx, &call) : GF_OK;
 }
 
@@ -186,18 +198,32 @@ static bool has_fields(const gf_reduction *reduction)
     return reduction->skipped_field != GF_ROWS_FIELD;
 }
 
-gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *groups)
+/* Sums and extremes ask only whether a group had any value. Until a null turns up every group has, so it
+ * is enough to count a group's first row. */
+static void count_rows(gf_states *states, const uint32_t *slots, size_t rows, size_t group_count)
+{
+    const gf_state_field counts = states->fields[GF_ROWS_FIELD];
+    if (!states->counts_rows) {
+        for (; states->groups_counted < group_count; states->groups_counted++)
+            GF_STATE(uint64_t, counts, states->groups_counted * states->copies)++;
+    } else if (group_count == 1) {
+        GF_STATE(uint64_t, counts, 0) += rows;
+    } else {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows; i++)
+            GF_STATE(uint64_t, counts, slots[i])++;
+    }
+}
+
+gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *groups,
+                           size_t group_count)
 {
     uint32_t buffer[GF_BATCH_ROWS];
-    const size_t rows = inputs->rows;
-    const uint32_t *slots = slots_of(ctx->cpu, states, groups, rows, buffer);
-    const gf_state_field counts = states->fields[GF_ROWS_FIELD];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < rows; i++)
-        GF_STATE(uint64_t, counts, slots[i])++;
+    const uint32_t *slots = slots_of(ctx->cpu, states, groups, inputs->rows, buffer);
     for (size_t r = 0; r < states->layout->reduction_count; r++)
         if (has_fields(&states->layout->reductions[r]))
             GF_TRY(update_reduction(ctx, states, &states->layout->reductions[r], inputs, slots));
+    count_rows(states, slots, inputs->rows, group_count);
     return GF_OK;
 }
 
@@ -229,6 +255,7 @@ gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const 
 {
     uint32_t buffer[GF_BATCH_ROWS];
     const uint32_t *slots = slots_of(ctx->cpu, states, groups, rows->rows, buffer);
+    states->counts_rows = true; /* merged groups may have had only nulls */
     GF_TRY(add_counts(ctx, states, GF_ROWS_FIELD, rows, slots));
     for (size_t r = 0; r < states->layout->reduction_count; r++)
         if (has_fields(&states->layout->reductions[r]))
@@ -284,6 +311,8 @@ gf_status gf_states_settle(gf_ctx *ctx, gf_states *states)
             groups[i] = (uint32_t)((range.first + i) / COPIES);
         GF_TRY(gf_states_merge(ctx, merged, batch, groups));
     }
+    merged->counts_rows = states->counts_rows;
+    merged->groups_counted = states->groups_counted;
     gf_states old = *states;
     *states = *merged;
     *merged = old;

@@ -11,9 +11,9 @@ GF_CHECKED gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layou
 /* Makes room for this many groups. */
 GF_CHECKED gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups);
 
-/* Adds each input row to its group. */
+/* Adds each input row to its group. `group_count` is how many have had a row, these included. */
 GF_CHECKED gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs,
-                                      const uint32_t *groups);
+                                      const uint32_t *groups, size_t group_count);
 /* Merges each state row into its group. */
 GF_CHECKED gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups);
 

@@ -24,6 +24,7 @@ struct gf_key_index {
     bool inserts, direct;
     key_domain *domains;
     uint32_t *cells;
+    size_t cell_count;
     size_t credit_rows; /* rows seen that have not yet paid for a clearing */
     size_t batches_to_skip;
 };
@@ -178,6 +179,7 @@ static gf_status adapt(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, 
     GF_TRY(GF_ARRAY(ctx, &index->cells, cells));
     memset(index->cells, 0xff, cells * sizeof *index->cells);
     index->credit_rows -= cells / CELLS_PER_ROW;
+    index->cell_count = cells;
     index->direct = true;
     return GF_OK;
 }
@@ -244,7 +246,7 @@ gf_status gf_key_index_look_up(gf_ctx *ctx, gf_key_index *index, const gf_vector
     }
     if (!positions)
         return ask_table(ctx, index, keys, rows, scratch, ids);
-    gf_gather(sizeof *ids, index->cells, positions, rows, ids);
+    gf_look_up(ctx->cpu, sizeof *ids, index->cells, index->cell_count, positions, rows, ids);
     if (GF_PICK(ctx->cpu, any_unseen)(ids, rows))
         GF_TRY(fill_unseen(ctx, index, keys, rows, positions, scratch, ids));
     return GF_OK;

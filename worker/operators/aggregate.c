@@ -75,7 +75,7 @@ static gf_status push_rows(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     aggregator *self = (aggregator *)base;
     gf_batch *inputs = self->inputs ? gf_projection_apply(self->inputs, batch) : batch;
     GF_TRY(assign_groups(ctx, self, inputs, NULL));
-    return gf_states_update(ctx, self->groups->states, inputs, self->groups->ids);
+    return gf_states_update(ctx, self->groups->states, inputs, self->groups->ids, self->groups->count);
 }
 
 static gf_status merge_states(gf_ctx *ctx, gf_operator *base, gf_batch *batch)

@@ -9,6 +9,7 @@ typedef struct {
     size_t conjunct_count;
     gf_batch *input; /* borrowed */
     gf_batch *output;
+    bool has_picks; /* they are listed only if a column needs them */
     uint8_t mask[GF_BATCH_ROWS];
     uint32_t picks[GF_BATCH_ROWS + GF_SLACK_BYTES];
 } filter;
@@ -24,6 +25,18 @@ static gf_status load_survivors(gf_ctx *ctx, gf_batch *batch, size_t column, gf_
 {
     filter *self = batch->source;
     GF_TRY(gf_batch_column(ctx, self->input, column, out));
+    size_t rows = self->input->rows, item_bytes = gf_vector_item_bytes(out);
+    if (!out->valid && batch->rows > rows / 4) {
+        void *kept = NULL;
+        GF_TRY(gf_arena_alloc(ctx, batch->scratch, rows, item_bytes, &kept));
+        if (gf_mask_compact(ctx->cpu, self->mask, rows, item_bytes, out->data, kept)) {
+            out->data = kept;
+            return GF_OK;
+        }
+    }
+    if (!self->has_picks)
+        gf_mask_select(ctx->cpu, self->mask, rows, self->picks);
+    self->has_picks = true;
     return gf_vector_take(ctx, out, self->picks, batch->rows, batch->scratch, out);
 }
 
@@ -57,10 +70,12 @@ static gf_status push_filter(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
         if (!memchr(self->mask, 1, batch->rows))
             return GF_OK;
     }
-    if (!memchr(self->mask, 0, batch->rows))
+    size_t survivors = gf_mask_count(ctx->cpu, self->mask, batch->rows);
+    if (survivors == batch->rows)
         return gf_operator_push(ctx, base->next, batch);
     self->input = batch;
-    gf_batch_begin(self->output, gf_mask_select(ctx->cpu, self->mask, batch->rows, self->picks));
+    self->has_picks = false;
+    gf_batch_begin(self->output, survivors);
     return gf_operator_push(ctx, base->next, self->output);
 }
 

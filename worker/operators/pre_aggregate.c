@@ -62,7 +62,7 @@ static gf_status push_rows(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
                                          self->layout->key_count);
     }
     GF_TRY(gf_groups_assign(ctx, self->groups, inputs));
-    GF_TRY(gf_states_update(ctx, self->groups->states, inputs, self->groups->ids));
+    GF_TRY(gf_states_update(ctx, self->groups->states, inputs, self->groups->ids, self->groups->count));
     self->window_rows += batch->rows;
     if (self->window_rows >= REVIEW_ROWS)
         review(self);
