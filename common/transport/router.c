@@ -5,6 +5,9 @@
 
 #include "transport/service.h"
 
+/* A shuffle keeps dozens of mailboxes open per thread. Their ids are consecutive, so they spread evenly. */
+enum { INBOX_BUCKETS = 256 };
+
 struct gf_inbox {
     uint64_t id;
     pthread_cond_t changed;
@@ -25,7 +28,7 @@ struct gf_router {
     server coordinator, worker;
     gf_link *link;
     size_t sending;
-    gf_inbox *inboxes; /* about one per busy thread, so a list will do */
+    gf_inbox *inboxes[INBOX_BUCKETS];
     uint64_t last_inbox_id;
     bool lost, closed;
     char reason[GF_MESSAGE_BYTES];
@@ -80,8 +83,9 @@ static bool end_waits(gf_router *router, const char *reason)
         return false;
     router->lost = true;
     (void)snprintf(router->reason, sizeof router->reason, "%s", reason);
-    for (gf_inbox *inbox = router->inboxes; inbox; inbox = inbox->next)
-        pthread_cond_broadcast(&inbox->changed);
+    for (size_t bucket = 0; bucket < INBOX_BUCKETS; bucket++)
+        for (gf_inbox *inbox = router->inboxes[bucket]; inbox; inbox = inbox->next)
+            pthread_cond_broadcast(&inbox->changed);
     return true;
 }
 
@@ -153,12 +157,19 @@ static void deliver_request(gf_router *router, gf_route route, gf_message *reque
     }
 }
 
+/* With the lock held. The slot holds NULL if there is no such inbox. */
+static gf_inbox **find_inbox(gf_router *router, uint64_t id)
+{
+    gf_inbox **slot = &router->inboxes[id % INBOX_BUCKETS];
+    while (*slot && (*slot)->id != id)
+        slot = &(*slot)->next;
+    return slot;
+}
+
 static void deliver_reply(gf_router *router, uint64_t mailbox, gf_message *reply)
 {
     pthread_mutex_lock(&router->lock);
-    gf_inbox *inbox = router->inboxes;
-    while (inbox && inbox->id != mailbox)
-        inbox = inbox->next;
+    gf_inbox *inbox = *find_inbox(router, mailbox);
     if (inbox) {
         reply->next = NULL;
         *(inbox->first ? &inbox->last->next : &inbox->first) = gf_ref(reply);
@@ -261,8 +272,7 @@ gf_status gf_router_open_inbox(gf_ctx *ctx, gf_router *router, gf_inbox **out, u
 
     pthread_mutex_lock(&router->lock);
     *id = inbox->id = ++router->last_inbox_id;
-    inbox->next = router->inboxes;
-    router->inboxes = inbox;
+    *find_inbox(router, inbox->id) = inbox;
     pthread_mutex_unlock(&router->lock);
     *out = inbox;
     return GF_OK;
@@ -271,10 +281,7 @@ gf_status gf_router_open_inbox(gf_ctx *ctx, gf_router *router, gf_inbox **out, u
 void gf_router_close_inbox(gf_router *router, gf_inbox *inbox)
 {
     pthread_mutex_lock(&router->lock);
-    gf_inbox **slot = &router->inboxes;
-    while (*slot != inbox)
-        slot = &(*slot)->next;
-    *slot = inbox->next;
+    *find_inbox(router, inbox->id) = inbox->next;
     pthread_mutex_unlock(&router->lock);
     gf_unref(inbox);
 }

@@ -67,6 +67,24 @@ static void replies_reach_their_own_mailbox_in_order(void **state)
     }
 }
 
+static void many_mailboxes_stay_apart(void **state)
+{
+    enum { COUNT = 1000 };
+    fixture *f = *state;
+    gf_mailbox *mailboxes[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        OK(gf_mailbox_new(&f->ctx, f->coordinator, &mailboxes[i]));
+    for (int i = 0; i < COUNT; i += 3)
+        gf_clear(&mailboxes[i]);
+    for (int i = 0; i < COUNT; i++)
+        if (mailboxes[i]) {
+            ask_counting(&f->ctx, mailboxes[i], 0, i, 1);
+            expect_counting(&f->ctx, mailboxes[i], i, 1);
+        }
+    for (int i = 0; i < COUNT; i++)
+        gf_unref(mailboxes[i]);
+}
+
 static void a_reply_to_a_freed_mailbox_is_dropped(void **state)
 {
     fixture *f = *state;
@@ -175,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(blocks_pass_by_pointer),
         TEST(replies_reach_their_own_mailbox_in_order),
+        TEST(many_mailboxes_stay_apart),
         TEST(a_reply_to_a_freed_mailbox_is_dropped),
         TEST(a_failure_needs_no_budget),
         TEST(an_unserved_request_fails),
