@@ -39,6 +39,8 @@ static void destroy_report(void *object)
 static void free_job(gf_job *job)
 {
     gf_unref(job->report);
+    gf_plan_uses_free(&job->uses);
+    gf_memo_free_values(&job->shared_results);
 }
 
 #define AUTO_JOB __attribute__((cleanup(free_job)))
@@ -68,6 +70,7 @@ static gf_status start_job(gf_ctx *ctx, gf_job *job, const gf_plan *plan, const 
         GF_TRY(gf_plan_format(ctx, prepared, job->explanation));
         GF_TRY(gf_text_printf(ctx, job->explanation, "\n"));
     }
+    GF_TRY(gf_plan_uses_count(ctx, &job->uses, prepared));
     return gf_lower(ctx, job, prepared, false, out);
 }
 
@@ -120,7 +123,7 @@ gf_status gf_coordinator_write_parquet(gf_ctx *ctx, gf_coordinator *coordinator,
 
 gf_status gf_coordinator_explain(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan, gf_text *text)
 {
-    gf_job job = {coordinator, .explanation = text};
+    AUTO_JOB gf_job job = {coordinator, .explanation = text};
     GF_AUTO gf_flow *flow = NULL;
     GF_AUTO gf_grid *imagined = NULL;
     GF_TRY(start_job(ctx, &job, plan, NULL, &flow));

@@ -1,7 +1,7 @@
 /* gf_expr_bind: the walk. The rules for types are in binding.c and beside each function. */
+#include "base/memo.h"
 #include "functions/cast.h"
 #include "functions/function.h"
-#include "functions/memo.h"
 
 typedef struct {
     const gf_schema *schema;

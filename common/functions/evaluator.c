@@ -2,9 +2,9 @@
  * that fail is it run again for just the rows that its user needs. */
 #include "functions/evaluator.h"
 
+#include "base/memo.h"
 #include "column/builder.h"
 #include "functions/kernel.h"
-#include "functions/memo.h"
 #include "functions/reach.h"
 
 /* Values of step.column, beside positions in the batch. */

@@ -2,9 +2,9 @@
  * written once a use, which can be exponentially often. */
 #include <inttypes.h>
 
+#include "base/memo.h"
 #include "functions/cast.h"
 #include "functions/function.h"
-#include "functions/memo.h"
 #include "plan/plan.h"
 #include "plan/source.h"
 

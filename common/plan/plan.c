@@ -249,3 +249,11 @@ gf_status gf_plan_rebuild(gf_ctx *ctx, const gf_plan *plan, gf_plan *const *inpu
         return gf_plan_unit(ctx, out);
     }
 }
+
+bool gf_plan_needs_whole_columns(const gf_plan *node)
+{
+    for (size_t i = 0; i < node->expr_count; i++)
+        if (node->exprs[i]->has_whole_column_calls)
+            return true;
+    return false;
+}

@@ -75,6 +75,9 @@ GF_CHECKED gf_status gf_plan_group_by(gf_ctx *ctx, const gf_plan *input, gf_expr
 GF_CHECKED gf_status gf_plan_rebuild(gf_ctx *ctx, const gf_plan *plan, gf_plan *const *inputs,
                                      gf_expr *const *exprs, gf_plan **out);
 
+/* Whether the node is a projection with whole-column functions. */
+bool gf_plan_needs_whole_columns(const gf_plan *node);
+
 /* One line for this node alone, without a newline. */
 GF_CHECKED gf_status gf_plan_format_node(gf_ctx *ctx, const gf_plan *plan, gf_text *text);
 /* The indented tree. */

@@ -1,6 +1,6 @@
 /* Flattens a plan into arrays in which every entry follows those that it refers to. */
+#include "base/memo.h"
 #include "functions/function.h"
-#include "functions/memo.h"
 #include "plan/wire.h"
 
 typedef struct {

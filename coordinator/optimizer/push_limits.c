@@ -92,7 +92,7 @@ static gf_status push(gf_rewriter *rewriter, gf_plan *node, row_window window, g
 {
     if (node->kind == GF_PLAN_SLICE)
         return push_with_slice(rewriter, node, window, out);
-    bool may_enter = !keeps_all(window) && gf_use_count(rewriter, node) == 1;
+    bool may_enter = !keeps_all(window) && gf_plan_uses_of(&rewriter->uses, node) == 1;
     if (may_enter && gf_is_elementwise_projection(node))
         return push_into_first_input(rewriter, node, window, out);
     if (may_enter && node->kind == GF_PLAN_SORT)
@@ -107,6 +107,6 @@ static gf_status push(gf_rewriter *rewriter, gf_plan *node, row_window window, g
 
 gf_status gf_push_limits(gf_rewriter *rewriter, gf_plan *plan, gf_plan **out)
 {
-    GF_TRY(gf_count_uses(rewriter, plan));
+    GF_TRY(gf_plan_uses_count(rewriter->ctx, &rewriter->uses, plan));
     return push(rewriter, plan, all_rows, out);
 }

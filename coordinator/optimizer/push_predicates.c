@@ -213,7 +213,7 @@ static gf_status push(gf_rewriter *rewriter, gf_plan *node, const gf_conjuncts *
 {
     if (node->kind == GF_PLAN_FILTER)
         return push_with_filter(rewriter, node, pending, out);
-    if (pending->count == 0 || gf_use_count(rewriter, node) > 1) {
+    if (pending->count == 0 || gf_plan_uses_of(&rewriter->uses, node) > 1) {
         GF_TRY(gf_rewrite_once(rewriter, start_afresh_below, node, &node));
         return gf_conjuncts_apply(rewriter, pending, node, out);
     }
@@ -224,6 +224,6 @@ static gf_status push(gf_rewriter *rewriter, gf_plan *node, const gf_conjuncts *
 
 gf_status gf_push_predicates(gf_rewriter *rewriter, gf_plan *plan, gf_plan **out)
 {
-    GF_TRY(gf_count_uses(rewriter, plan));
+    GF_TRY(gf_plan_uses_count(rewriter->ctx, &rewriter->uses, plan));
     return push(rewriter, plan, &no_conjuncts, out);
 }

@@ -64,7 +64,7 @@ static gf_status demand_on(column_pruner *pruner, const gf_plan *node, shared_de
 /* Goes below a shared node only once its last user has been heard. */
 static gf_status collect_demands(column_pruner *pruner, const gf_plan *node, const size_t *reads)
 {
-    size_t users = gf_use_count(pruner->rewriter, node);
+    size_t users = gf_plan_uses_of(&pruner->rewriter->uses, node);
     if (users > 1) {
         shared_demand *demand = NULL;
         GF_TRY(demand_on(pruner, node, &demand));
@@ -181,7 +181,7 @@ static gf_status prune_node(column_pruner *pruner, gf_plan *node, const size_t *
 
 static gf_status prune(column_pruner *pruner, gf_plan *node, const size_t *reads, gf_plan **out)
 {
-    if (gf_use_count(pruner->rewriter, node) == 1)
+    if (gf_plan_uses_of(&pruner->rewriter->uses, node) == 1)
         return prune_node(pruner, node, reads, out);
     shared_demand *demand = NULL;
     GF_TRY(demand_on(pruner, node, &demand));
@@ -197,10 +197,10 @@ gf_status gf_push_projections(gf_rewriter *rewriter, gf_plan *plan, gf_plan **ou
     GF_TRY(GF_SCRATCH(rewriter, &reads, plan->schema->width));
     for (size_t i = 0; i < plan->schema->width; i++)
         reads[i] = 1;
-    GF_TRY(gf_count_uses(rewriter, plan));
+    GF_TRY(gf_plan_uses_count(rewriter->ctx, &rewriter->uses, plan));
 
     column_pruner pruner = {rewriter};
-    gf_status status = rewriter->has_shared_nodes ? collect_demands(&pruner, plan, reads) : GF_OK;
+    gf_status status = rewriter->uses.has_shared_nodes ? collect_demands(&pruner, plan, reads) : GF_OK;
     if (status == GF_OK)
         status = prune(&pruner, plan, reads, out);
     gf_memo_free(&pruner.demands);

@@ -3,7 +3,7 @@
 static void release_rewriter(gf_rewriter *rewriter)
 {
     gf_memo_free(&rewriter->rewritten);
-    gf_memo_free(&rewriter->uses);
+    gf_plan_uses_free(&rewriter->uses);
     gf_unref(rewriter->arena);
 }
 
@@ -75,41 +75,5 @@ gf_status gf_rewrite_upwards(gf_rewriter *rewriter, gf_rule step, gf_plan *plan,
 
 bool gf_is_elementwise_projection(const gf_plan *node)
 {
-    if (node->kind != GF_PLAN_PROJECT)
-        return false;
-    for (size_t i = 0; i < node->expr_count; i++)
-        if (node->exprs[i]->has_whole_column_calls)
-            return false;
-    return true;
-}
-
-static bool holds_its_rows(const gf_plan *node)
-{
-    if (node->kind == GF_PLAN_PROJECT)
-        return !gf_is_elementwise_projection(node);
-    return node->kind == GF_PLAN_JOIN || node->kind == GF_PLAN_AGGREGATE || node->kind == GF_PLAN_SORT;
-}
-
-gf_status gf_count_uses(gf_rewriter *rewriter, const gf_plan *plan)
-{
-    size_t *uses = gf_memo_get(&rewriter->uses, (uintptr_t)plan);
-    if (uses) {
-        ++*uses;
-        rewriter->has_shared_nodes = true;
-        return GF_OK;
-    }
-    if (holds_its_rows(plan)) {
-        GF_TRY(GF_SCRATCH(rewriter, &uses, 1));
-        *uses = 1;
-        GF_TRY(gf_memo_put(rewriter->ctx, &rewriter->uses, (uintptr_t)plan, uses));
-    }
-    for (size_t i = 0; i < plan->input_count; i++)
-        GF_TRY(gf_count_uses(rewriter, plan->inputs[i]));
-    return GF_OK;
-}
-
-size_t gf_use_count(const gf_rewriter *rewriter, const gf_plan *node)
-{
-    const size_t *uses = gf_memo_get(&rewriter->uses, (uintptr_t)node);
-    return uses ? *uses : 1;
+    return node->kind == GF_PLAN_PROJECT && !gf_plan_needs_whole_columns(node);
 }

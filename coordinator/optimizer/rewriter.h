@@ -5,17 +5,16 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/memo.h"
 #include "functions/function.h"
-#include "functions/memo.h"
-#include "plan/plan.h"
+#include "plan/uses.h"
 
 /* Lasts for one run of one rule. */
 typedef struct {
     gf_ctx *ctx;
     gf_arena *arena;
     gf_memo rewritten; /* plan nodes and what they became */
-    gf_memo uses;      /* of each node that holds its rows, after gf_count_uses */
-    bool has_shared_nodes;
+    gf_plan_uses uses; /* for a rule that carries something down the plan, and must stop at shared nodes */
 } gf_rewriter;
 
 typedef gf_status (*gf_rule)(gf_rewriter *rewriter, gf_plan *plan, gf_plan **out);
@@ -38,12 +37,6 @@ GF_CHECKED gf_status gf_rewrite_upwards(gf_rewriter *rewriter, gf_rule step, gf_
 /* Whether the node is a projection in which each row depends only on the same row of the input. */
 bool gf_is_elementwise_projection(const gf_plan *node);
 
-/* A rule that carries something down the plan rewrites a node once for each path to it, and there can be
- * exponentially many. So it stops at shared joins, aggregates, sorts and gathers, which are also the nodes
- * worth computing only once. */
-GF_CHECKED gf_status gf_count_uses(gf_rewriter *rewriter, const gf_plan *plan);
-/* How many paths lead to one of those nodes from the nearest ones above it; 1 for other nodes. */
-size_t gf_use_count(const gf_rewriter *rewriter, const gf_plan *node);
 /* Applies `rule` the first time, and recalls its result after that. */
 GF_CHECKED gf_status gf_rewrite_once(gf_rewriter *rewriter, gf_rule rule, gf_plan *node, gf_plan **out);
 

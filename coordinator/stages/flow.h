@@ -3,6 +3,7 @@
  * its stages, and goes on with estimates. */
 #pragma once
 
+#include "plan/uses.h"
 #include "scheduler/scheduler.h"
 
 typedef struct {
@@ -11,6 +12,8 @@ typedef struct {
     gf_report *report;    /* if wanted */
     gf_text *explanation; /* if only pretending */
     size_t stage_count, hidden_column_count;
+    gf_plan_uses uses;
+    gf_memo shared_results; /* a reference to the grid of each shared node that has run */
 } gf_job;
 
 /* Rows that a stage left on the workers, grouped by partition. */

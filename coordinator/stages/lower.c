@@ -55,14 +55,20 @@ static gf_status lower_filter(gf_ctx *ctx, gf_job *job, const gf_plan *node, boo
     return GF_OK;
 }
 
+/* Leaves a flow that only reads a grid of these columns. */
+static gf_status store_in_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, const gf_schema *schema)
+{
+    GF_TRY(gf_flow_restore_order(ctx, job, flow, GF_NO_LIMIT));
+    GF_TRY(gf_flow_keep(ctx, *flow, schema));
+    return gf_flow_pause(ctx, job, flow);
+}
+
 static gf_status lower_gathered(gf_ctx *ctx, gf_job *job, const gf_plan *node, gf_flow **out)
 {
     GF_AUTO gf_flow *input = NULL;
     GF_AUTO gf_grid *grid = NULL;
     GF_TRY(gf_lower(ctx, job, node->inputs[0], true, &input));
-    GF_TRY(gf_flow_restore_order(ctx, job, &input, GF_NO_LIMIT));
-    GF_TRY(gf_flow_keep(ctx, input, node->inputs[0]->schema));
-    GF_TRY(gf_flow_pause(ctx, job, &input));
+    GF_TRY(store_in_order(ctx, job, &input, node->inputs[0]->schema));
     GF_TRY(gf_gather_columns(ctx, job, input->grid, node, &grid));
     return gf_flow_from_grid(ctx, grid, out);
 }
@@ -71,11 +77,8 @@ static gf_status lower_project(gf_ctx *ctx, gf_job *job, const gf_plan *node, bo
 {
     GF_AUTO gf_named_expr *columns = NULL;
     GF_TRY(GF_ARRAY(ctx, &columns, node->expr_count));
-    for (size_t i = 0; i < node->expr_count; i++) {
-        if (node->exprs[i]->has_whole_column_calls)
-            return lower_gathered(ctx, job, node, out);
+    for (size_t i = 0; i < node->expr_count; i++)
         columns[i] = (gf_named_expr){node->schema->fields[i].name, node->exprs[i]};
-    }
     GF_TRY(gf_lower(ctx, job, node->inputs[0], observed, out));
     return gf_flow_project(ctx, *out, columns, node->expr_count);
 }
@@ -146,7 +149,8 @@ static gf_status lower_node(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool 
     case GF_PLAN_FILTER:
         return lower_filter(ctx, job, node, observed, out);
     case GF_PLAN_PROJECT:
-        return lower_project(ctx, job, node, observed, out);
+        return gf_plan_needs_whole_columns(node) ? lower_gathered(ctx, job, node, out)
+                                                 : lower_project(ctx, job, node, observed, out);
     case GF_PLAN_AGGREGATE:
         return gf_lower_aggregate(ctx, job, node, observed, out);
     case GF_PLAN_JOIN:
@@ -160,10 +164,26 @@ static gf_status lower_node(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool 
     }
 }
 
+/* Its rows are put in order, which some user may observe. */
+static gf_status lower_shared(gf_ctx *ctx, gf_job *job, const gf_plan *node, gf_flow **out)
+{
+    const gf_grid *result = gf_memo_get(&job->shared_results, (uintptr_t)node);
+    if (!result) {
+        GF_AUTO gf_flow *flow = NULL;
+        GF_TRY(lower_node(ctx, job, node, true, &flow));
+        GF_TRY(store_in_order(ctx, job, &flow, node->schema));
+        GF_TRY(gf_memo_put(ctx, &job->shared_results, (uintptr_t)node, flow->grid));
+        result = gf_ref(flow->grid);
+    }
+    return gf_flow_from_grid(ctx, result, out);
+}
+
 gf_status gf_lower(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out)
 {
-    GF_AUTO gf_flow *flow = NULL;
     GF_TRY(gf_ctx_check(ctx));
+    if (gf_plan_uses_of(&job->uses, node) > 1)
+        return lower_shared(ctx, job, node, out);
+    GF_AUTO gf_flow *flow = NULL;
     GF_TRY(lower_node(ctx, job, node, observed, &flow));
     GF_TRY(gf_flow_keep(ctx, flow, node->schema));
     *out = GF_MOVE(flow);

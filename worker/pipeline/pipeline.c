@@ -71,22 +71,14 @@ static gf_status new_sink(gf_ctx *ctx, const gf_stage_context *stage, const gf_p
     return gf_shuffle_new(ctx, root, stage->opening->block, description->partitions, stage->output, out);
 }
 
-static bool has_whole_column_calls(const gf_plan *node)
-{
-    for (size_t i = 0; i < node->expr_count; i++)
-        if (node->exprs[i]->has_whole_column_calls)
-            return true;
-    return false;
-}
-
 static gf_status new_operator(gf_ctx *ctx, const gf_plan *node, bool merges_shuffle, gf_operator **out)
 {
     switch (node->kind) {
     case GF_PLAN_FILTER:
         return gf_filter_new(ctx, node, out);
     case GF_PLAN_PROJECT:
-        return has_whole_column_calls(node) ? gf_whole_columns_new(ctx, node, out)
-                                            : gf_project_new(ctx, node, out);
+        return gf_plan_needs_whole_columns(node) ? gf_whole_columns_new(ctx, node, out)
+                                                 : gf_project_new(ctx, node, out);
     case GF_PLAN_AGGREGATE:
         return gf_aggregate_new(ctx, node, merges_shuffle, out);
     case GF_PLAN_JOIN:

@@ -19,3 +19,5 @@ void *gf_memo_get(const gf_memo *memo, uint64_t key);
 /* The key must be absent, and the value not NULL. */
 GF_CHECKED gf_status gf_memo_put(gf_ctx *ctx, gf_memo *memo, uint64_t key, void *value);
 void gf_memo_free(gf_memo *memo);
+/* For a memo that holds a reference to each value. */
+void gf_memo_free_values(gf_memo *memo);

@@ -1,4 +1,4 @@
-#include "functions/memo.h"
+#include "base/memo.h"
 
 enum { FIRST_CAPACITY = 32 };
 
@@ -42,4 +42,11 @@ void gf_memo_free(gf_memo *memo)
 {
     gf_unref(memo->slots);
     *memo = (gf_memo){0};
+}
+
+void gf_memo_free_values(gf_memo *memo)
+{
+    for (size_t i = 0; i < memo->capacity; i++)
+        gf_unref(memo->slots[i].value);
+    gf_memo_free(memo);
 }
