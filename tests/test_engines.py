@@ -178,6 +178,13 @@ def test_a_frozen_worker_does_not_block_the_exit(start, tmp_path):
     assert job.finish() == (0, "one\n1\n", "")
 
 
+def test_ctrl_c_ends_a_query_whose_worker_is_frozen(start_busy):
+    job = start_busy()
+    os.kill(job.worker(1), signal.SIGSTOP)
+    job.process.send_signal(signal.SIGINT)
+    assert job.finish() == (130, "", "")
+
+
 def test_workers_ignore_ctrl_c_and_inherit_no_descriptors(start, tmp_path):
     private = tmp_path / "private"
     with private.open("w") as file, idle(start, tmp_path, pass_fds=[file.fileno()]) as job:

@@ -188,15 +188,18 @@ static gf_status drive(gf_ctx *ctx, schedule *self, const gf_job_options *option
     return GF_OK;
 }
 
-/* Waits, so that the failed stage's memory is free when the caller hears of it. */
+/* Waits, so that the failed stage's memory is free when the caller hears of it, but not for a worker
+ * process that has stopped answering. */
 static void abandon(schedule *self)
 {
+    enum { MAX_SILENT_POLLS = 50 };
     gf_ctx quiet = {0};
     gf_dataset_drop(self->output->dataset);
-    while (self->open_count > 0) {
+    for (size_t silent_polls = 0; self->open_count > 0 && silent_polls < MAX_SILENT_POLLS;) {
         GF_AUTO gf_message *reply = NULL;
         if (!next_reply(&quiet, self, &reply) && reply)
             note_reply(self, reply);
+        silent_polls += !reply && !self->coordinator->options.helped;
     }
 }
 

@@ -27,6 +27,5 @@ typedef struct {
     gf_message **replies; /* per worker: its StageDone, or NULL if it had no task */
 } gf_stage_output;
 
-/* After a failure, nothing of the stage is still running on any live worker. */
 GF_CHECKED gf_status gf_schedule(gf_ctx *ctx, gf_coordinator *coordinator, const gf_stage_spec *spec,
                                  const gf_job_options *options, size_t stage_number, gf_stage_output **out);
