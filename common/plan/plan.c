@@ -48,13 +48,14 @@ static gf_status bind_rowwise(gf_ctx *ctx, const gf_expr *expr, const gf_schema 
     return GF_OK;
 }
 
-/* Replaces the bound expression at `slot` with one of this type. */
+/* Replaces the bound expression at `slot` with one of this type. A value that does not fit becomes null:
+ * as a join key it equals nothing on the other side. */
 static gf_status convert(gf_ctx *ctx, gf_expr **slot, gf_type type, const gf_schema *schema)
 {
     if (gf_type_equal((*slot)->type, type))
         return GF_OK;
     GF_AUTO gf_expr *cast = NULL;
-    GF_TRY(gf_expr_cast(ctx, *slot, type, true, &cast));
+    GF_TRY(gf_expr_cast(ctx, *slot, type, false, &cast));
     gf_clear(slot);
     return gf_expr_bind(ctx, cast, schema, slot);
 }
