@@ -52,7 +52,9 @@ def is_expected(case, outcome):
 @each_file
 @pytest.mark.parametrize("configuration", CONFIGURATIONS)
 def test_gridframe_gives_what_is_expected(path, configuration, tables, folder):
-    cases = read_cases(path)
+    cases = [
+        case for case in read_cases(path) if configuration != "optimizer-off" or not case.needs_optimizer
+    ]
     outcomes = run_queries([case.query for case in cases], tables, CONFIGURATIONS[configuration], cwd=folder)
     failures = [
         report(case, outcome.error or "\n".join(gridframe_lines(outcome.csv)))

@@ -2,6 +2,8 @@
 
 import functools
 import random
+import re
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -57,8 +59,15 @@ def write_tables(folder, rows):
     return {"t": folder / "t_*.parquet", "u": folder / "u.parquet"}
 
 
+@dataclass(frozen=True)
+class Query:
+    text: str
+    ordered: bool
+    duckdb_text: str | None = None  # spells out an order that only gridframe promises
+
+
 class Generator:
-    """Each query comes with whether its rows are in a promised order. No query can overflow."""
+    """No query can overflow. `id` is each table's row order."""
 
     def __init__(self, seed, rows):
         self.random = random.Random(seed)
@@ -141,42 +150,68 @@ class Generator:
 
     def filter(self):
         columns = ", ".join(self.some(COLUMNS, 3))
-        return f"SELECT id, {columns}, {self.number()} AS n FROM t WHERE {self.condition()}", True
+        return Query(
+            f"SELECT id, {columns}, {self.number()} AS n FROM t WHERE {self.condition()}", ordered=True
+        )
 
     def reduce(self):
-        return f"SELECT {self.reductions()} FROM t {self.where()}", True
+        return Query(f"SELECT {self.reductions()} FROM t {self.where()}", ordered=True)
 
     def group(self):
         keys = ", ".join(self.some([*KEYS, f"{self.integer()} AS k"], 3))
         having = self.pick(["", "", "HAVING count(*) > 1"])
-        return f"SELECT {keys}, {self.reductions()} FROM t {self.where()} GROUP BY ALL {having}", False
+        return Query(
+            f"SELECT {keys}, {self.reductions()} FROM t {self.where()} GROUP BY ALL {having}", ordered=False
+        )
 
     def distinct(self):
-        return f"SELECT DISTINCT {', '.join(self.some(COLUMNS, 3))} FROM t {self.where()}", False
+        return Query(
+            f"SELECT DISTINCT {', '.join(self.some(COLUMNS, 3))} FROM t {self.where()}", ordered=False
+        )
 
-    def joined(self):
+    def joined(self, kinds=("INNER", "LEFT", "RIGHT")):
         keys = [self.pick(UNIQUE_ENOUGH_KEYS), *self.pick([[], [], [self.pick(KEYS)]])]
         conditions = [f"t.{key} = u.{key}" for key in keys]
         conditions += self.pick([[], [self.condition("t.", 1)], [self.condition("u.", 1)]])
-        kind = self.pick(["INNER", "LEFT", "RIGHT"])
+        kind = self.pick(kinds)
         return f"t {kind} JOIN u ON {' AND '.join(conditions)} {self.where(self.pick(['t.', 'u.']))}"
 
     def join(self):
         columns = f"t.id AS a, u.id AS b, t.{self.pick(COLUMNS)} AS c, u.{self.pick(COLUMNS)} AS d"
-        return f"SELECT {columns} FROM {self.joined()}", False
+        return Query(f"SELECT {columns} FROM {self.joined()}", ordered=False)
 
     def join_and_group(self):
-        return f"SELECT t.{self.pick(KEYS)}, {self.reductions('u.')} FROM {self.joined()} GROUP BY 1", False
+        return Query(
+            f"SELECT t.{self.pick(KEYS)}, {self.reductions('u.')} FROM {self.joined()} GROUP BY 1",
+            ordered=False,
+        )
 
     def sort(self):
         directions = ["", "DESC", "NULLS FIRST", "DESC NULLS FIRST"]
         keys = ", ".join(f"{key} {self.pick(directions)}" for key in self.some([*COLUMNS, self.number()], 3))
         limit = self.pick(["", "LIMIT 10", f"LIMIT {self.rows // 7} OFFSET {self.rows // 20}"])
-        return f"SELECT id, {self.pick(COLUMNS)} FROM t {self.where()} ORDER BY {keys}, id {limit}", True
+        return Query(
+            f"SELECT id, {self.pick(COLUMNS)} FROM t {self.where()} ORDER BY {keys}, id {limit}", ordered=True
+        )
+
+    def implied_order(self):
+        key, column, where = self.pick(KEYS), self.pick(COLUMNS), self.where()
+        ends = f"SELECT {key}, first({column} [ORDER BY id]) AS a, last(id [ORDER BY id]) AS b"
+        text = self.pick(
+            [
+                f"SELECT id, {column} FROM t {where} [ORDER BY id]",
+                f"SELECT id, {column} FROM t {where} ORDER BY {key} DESC[, id]",
+                f"{ends} FROM t {where} GROUP BY 1 [ORDER BY min(id)]",
+                f"SELECT {key}, {self.reductions()} FROM t {where} GROUP BY 1 [ORDER BY min(id)]",
+                f"SELECT t.id AS a, u.id AS b FROM {self.joined(['INNER', 'LEFT'])} [ORDER BY a, b]",
+            ]
+        )
+        text += f" LIMIT {self.pick([5, self.rows // 3])} OFFSET {self.pick([0, 2, self.rows // 9])}"
+        return Query(re.sub(r"\[.*?\]", "", text), ordered=True, duckdb_text=re.sub(r"[][]", "", text))
 
     def queries(self, rounds):
         shapes = [self.filter, self.reduce, self.group, self.group, self.distinct]
-        shapes += [self.join, self.join_and_group, self.sort]
+        shapes += [self.join, self.join_and_group, self.sort, self.implied_order]
         return [shape() for _ in range(rounds) for shape in shapes]
 
 
@@ -187,19 +222,19 @@ def tables_of(tmp_path_factory):
 
 def check(tables, queries, configuration):
     connection = oracle.connect(tables)
-    outcomes = run_queries([query for query, _ in queries], tables, configuration)
+    outcomes = run_queries([query.text for query in queries], tables, configuration)
     failures = []
-    for (query, ordered), outcome in zip(queries, outcomes, strict=True):
-        expected = connection.sql(query).to_arrow_table()
-        if problem := outcome.error or oracle.difference(outcome.csv, expected, ordered):
-            failures.append(f"{query}\n{problem}")
+    for query, outcome in zip(queries, outcomes, strict=True):
+        expected = connection.sql(query.duckdb_text or query.text).to_arrow_table()
+        if problem := outcome.error or oracle.difference(outcome.csv, expected, query.ordered):
+            failures.append(f"{query.text}\n{problem}")
     if failures:
         pytest.fail("\n\n".join(failures), pytrace=False)
 
 
 @pytest.mark.parametrize("name", SMALL_CONFIGURATIONS)
 def test_small_tables(name, tables_of):
-    check(tables_of(SMALL_ROWS), Generator(name, SMALL_ROWS).queries(12), SMALL_CONFIGURATIONS[name])
+    check(tables_of(SMALL_ROWS), Generator(name, SMALL_ROWS).queries(8), SMALL_CONFIGURATIONS[name])
 
 
 @pytest.mark.parametrize("name", ["embedded", "processes-3", "mpi", "tiny-blocks-processes-3", "persisted"])

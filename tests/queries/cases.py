@@ -18,6 +18,7 @@ class Case:
     lines: list
     differs: str | None
     duckdb_query: str
+    needs_optimizer: bool
 
 
 def parse_case(place, lines):
@@ -29,7 +30,8 @@ def parse_case(place, lines):
     query, expected = "\n".join(lines[:divider]), lines[divider + 1 :]
     expectation = lines[divider].removeprefix("---- ")
     assert expectation in EXPECTATIONS and expected, f"{place}: malformed case"
-    return Case(place, query, expectation, expected, notes.get("differs"), notes.get("duckdb", query))
+    duckdb_query = notes.get("duckdb", query)
+    return Case(place, query, expectation, expected, notes.get("differs"), duckdb_query, "optimized" in notes)
 
 
 def read_cases(path):

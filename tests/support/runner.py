@@ -10,6 +10,9 @@ import pytest
 from support.cli import cli_environment
 from support.paths import BUILD
 
+# Open MPI leaks on its own, from modules that are unloaded before a suppression could name them.
+MPIRUN = ("mpirun", "--bind-to", "none", "-n", "2", "-x", "ASAN_OPTIONS=detect_leaks=0")
+
 
 @dataclass(frozen=True)
 class Configuration:
@@ -32,7 +35,7 @@ def configurations(tiny_block_rows):
         "embedded": Configuration(),
         "processes-2": Configuration({"WORKERS": 2}),
         "processes-3": Configuration({"WORKERS": 3}),
-        "mpi": Configuration(launcher=("mpirun", "--bind-to", "none", "-n", "2")),
+        "mpi": Configuration(launcher=MPIRUN),
         "tiny-blocks": Configuration(tiny),
         "tiny-blocks-processes-3": Configuration(tiny | {"WORKERS": 3}),
         "optimizer-off": Configuration({"OPTIMIZER": "off"}),
