@@ -53,7 +53,7 @@ static void make_trip(column *const *columns, size_t row, time_t month_start, un
 {
     double miles = cents(0.3 - 2.8 * log(1 - erand48(seed)));
     double minutes = 2 + miles * (2.5 + 3 * erand48(seed));
-    double fare = 3 + 0.7 * round(miles * 5 + minutes * 0.3);
+    double fare = cents(3 + 0.7 * round(miles * 5 + minutes * 0.3));
     double paid_how = erand48(seed);
     int64_t payment = 1 + (paid_how > 0.76) + (paid_how > 0.97) + (paid_how > 0.98);
     double tip = payment == 1 ? cents(fare * 0.3 * erand48(seed)) : 0;

@@ -158,13 +158,6 @@ def test_json_is_always_valid(select_all):
     assert rows == [{'a"\n': value} for value in AWKWARD]
 
 
-def test_bytes_that_are_not_utf8(select_all):
-    query = select_all(text=pa.array([b"a\xffb\xe8\xaa"]).view(pa.string()))
-    assert strict_json(output_bytes("sql", query, "--format", "json")) == [{"text": "a\ufffdb\ufffd\ufffd"}]
-    assert "a\\xFFb\\xE8\\xAA" in run_cli("sql", query).stdout
-    assert output_bytes("sql", query, "--format", "csv") == b"text\na\xffb\xe8\xaa\n"
-
-
 @pytest.mark.parametrize(
     ("form", "expected"), [("csv", "n\n"), ("json", "[]\n"), ("table", "n\n-\n(0 rows)\n")]
 )
@@ -429,7 +422,8 @@ def on_terminal():
 
 
 def test_the_progress_bar_is_drawn_and_cleared(on_terminal, endless_query):
-    process, terminal = on_terminal("sql", endless_query, "--block-rows", 1000)
+    many_short_tasks = endless_query.replace("% 2", "% 30")
+    process, terminal = on_terminal("sql", many_short_tasks, "--block-rows", 1000)
     assert b"% (" in read_terminal(terminal, until=b"tasks)")
     process.send_signal(signal.SIGINT)
     assert read_terminal(terminal).endswith(b"\r\x1b[K")

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "base/utf8.h"
 #include "sql/sql.h"
 
 /* Immutable and reference-counted, outside any session's budget. */
@@ -119,6 +120,10 @@ gf_expression *gf_lit_float(double value)
 
 gf_expression *gf_lit_string(const char *value)
 {
+    if (!gf_utf8_is_valid(GF_CPU_BASE, value, strlen(value))) {
+        gf_ctx ctx = {0};
+        return wrap(&ctx, gf_fail(&ctx, GF_INVALID, "a string literal is not valid UTF-8"), NULL, NULL);
+    }
     return literal(GF_TYPE(STRING), (gf_value){.s = gf_string_of(value, strlen(value))}, true);
 }
 

@@ -128,29 +128,38 @@ static gf_error *import(gf_session *session, scripted_stream *script, gf_frame *
     return error;
 }
 
-static void test_embedded_exchange_copies_nothing(void **state)
+static void test_embedded_export_copies_nothing(void **state)
 {
     (void)state;
     if (uses_processes())
         skip();
-    gf_session *session = open_session(1, 100, NULL);
-    double values[] = {0.5, 1.5, 2.5};
-    scripted_stream script = {.field.format = "g", .rows = 2};
-    script.column = (struct ArrowArray){
-        .length = 2, .offset = 1, .n_buffers = 2, .buffers = (const void *[]){NULL, values}};
-    gf_frame *frame = NULL;
-    struct ArrowArrayStream stream;
-    struct ArrowArray batch;
+    SESSION session = open_session(1, 100, NULL);
+    FRAME frame = numbers_with(session, 10, "sqrt(n) AS root");
+    struct ArrowArray batches[2];
+    for (int i = 0; i < 2; i++) {
+        struct ArrowArrayStream stream;
+        OK(gf_frame_export_arrow(frame, &stream));
+        assert_int_equal(stream.get_next(&stream, &batches[i]), 0);
+        stream.release(&stream);
+    }
+    assert_ptr_equal(batches[0].children[1]->buffers[1], batches[1].children[1]->buffers[1]);
+    batches[0].release(&batches[0]);
+    batches[1].release(&batches[1]);
+}
+
+static void test_the_producer_may_reuse_its_buffers_after_import(void **state)
+{
+    (void)state;
+    char bytes[] = "-too long to lie in its view";
+    const void *buffers[] = {NULL, (int32_t[]){0, 1, sizeof bytes - 1}, bytes};
+    scripted_stream script = {.field.format = "u", .rows = 1};
+    script.column = (struct ArrowArray){.length = 1, .offset = 1, .n_buffers = 3, .buffers = buffers};
+    SESSION session = open_session(1, 1, NULL);
+    FRAME frame = NULL;
     OK(import(session, &script, &frame));
-    OK(gf_frame_export_arrow(frame, &stream));
-    assert_int_equal(stream.get_next(&stream, &batch), 0);
-    assert_ptr_equal(batch.children[0]->buffers[1], values + 1);
-    stream.release(&stream);
-    gf_frame_free(frame);
-    gf_session_free(session);
-    assert_int_equal(script.columns_released, 0);
-    batch.release(&batch);
     assert_int_equal(script.columns_released, 1);
+    memset(bytes, '?', sizeof bytes);
+    EXPECT_CSV(frame, "c\ntoo long to lie in its view\n");
 }
 
 static void test_unaligned_values(void **state)
@@ -193,6 +202,9 @@ static void test_bad_streams_are_refused_and_released(void **state)
                    "outside");
     expect_refusal((scripted_stream){.field.format = "u", .column = integers, .rows = 2}, GF_ERROR_CORRUPT,
                    "missing");
+    buffers[2] = "a\xFF";
+    expect_refusal((scripted_stream){.field.format = "u", .column = strings, .rows = 1}, GF_ERROR_CORRUPT,
+                   "UTF-8");
     expect_refusal((scripted_stream){.field = coded, .column = codes, .rows = 2}, GF_ERROR_CORRUPT,
                    "dictionary");
     expect_refusal((scripted_stream){.field.format = "i", .column = integers, .rows = 2, .failure = EIO},
@@ -204,7 +216,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_round_trip_between_sessions),
         cmocka_unit_test(test_a_moved_column_outlives_everything_else),
-        cmocka_unit_test(test_embedded_exchange_copies_nothing),
+        cmocka_unit_test(test_embedded_export_copies_nothing),
+        cmocka_unit_test(test_the_producer_may_reuse_its_buffers_after_import),
         cmocka_unit_test(test_unaligned_values),
         cmocka_unit_test(test_bad_streams_are_refused_and_released),
     };

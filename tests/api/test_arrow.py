@@ -1,67 +1,21 @@
 """Exchanges data with pyarrow through libgridframe's C stream interface."""
 
-import ctypes
 import datetime
 import gc
 import random
 import re
 import subprocess
-from ctypes import byref, c_char_p, c_size_t, c_void_p
 
 import pyarrow as pa
 import pytest
 
-from support import BUILD, ROOT
-
-LIBRARY = BUILD / "lib" / "libgridframe.so"
-gf = ctypes.CDLL(str(LIBRARY))
-gf.gf_error_message.restype = c_char_p
-
-Stream = c_void_p * 5
-
-
-class GridframeError(Exception):
-    pass
-
-
-def call(name, *arguments):
-    function = getattr(gf, name)
-    function.restype = c_void_p
-    if error := c_void_p(function(*arguments)):
-        message = gf.gf_error_message(error).decode()
-        gf.gf_error_free(error)
-        raise GridframeError(message)
-
-
-class Session:
-    def __init__(self, engine):
-        options = (c_char_p * 6)(b"block-rows", b"50", b"engine", engine.encode(), b"workers", b"2")
-        self.handle = c_void_p()
-        call("gf_session_open", options, c_size_t(3 if engine == "processes" else 2), byref(self.handle))
-
-    def query(self, table, sql="SELECT * FROM t"):
-        stream, frame, result = Stream(), c_void_p(), c_void_p()
-        reader = table.to_reader() if isinstance(table, pa.Table) else table
-        reader._export_to_c(ctypes.addressof(stream))
-        call("gf_session_import_arrow", self.handle, stream, byref(frame))
-        try:
-            call("gf_session_register", self.handle, b"t", frame)
-            call("gf_session_sql", self.handle, sql.encode(), byref(result))
-            call("gf_frame_export_arrow", result, stream)
-        finally:
-            gf.gf_frame_free(result)
-            gf.gf_frame_free(frame)
-        answer = pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)).read_all()
-        answer.validate(full=True)
-        return answer
-
-    def close(self):
-        gf.gf_session_free(self.handle)
+from support import ROOT
+from support.library import LIBRARY, GridframeError, Session
 
 
 @pytest.fixture(scope="module", params=["embedded", "processes"])
 def session(request):
-    opened = Session(request.param)
+    opened = Session(engine=request.param, block_rows=50)
     yield opened
     opened.close()
 
@@ -181,7 +135,7 @@ def test_the_producers_error_is_passed_on(session):
 def test_results_outlive_the_session_and_nothing_leaks():
     gc.collect()
     before = pa.total_allocated_bytes()
-    session = Session("embedded")
+    session = Session(engine="embedded")
     days = [datetime.date(2024, 1, 1) + datetime.timedelta(n) for n in range(200)]
     result = session.query(pa.table({"day": days, "label": [f"the day is {day}" for day in days]}))
     session.close()

@@ -68,6 +68,7 @@ static void test_mistakes_surface_at_the_frame_call(void **state)
           GF_ERROR_INVALID, "sqrt");
     FAILS(gf_frame_filter(frame, gf_parse("n > > 1"), &none), GF_ERROR_INVALID, "column 5");
     FAILS(gf_frame_filter(frame, gf_parse("amuont > 1"), &none), GF_ERROR_INVALID, "amount");
+    FAILS(gf_frame_select(frame, GF_LIST(gf_lit_string("\xFF")), &none), GF_ERROR_INVALID, "UTF-8");
     FAILS(gf_frame_filter(frame, NULL, &none), GF_ERROR_INVALID, "NULL");
     FAILS(gf_frame_select(frame, GF_LIST(gf_col("amount"), gf_parse("sum(n)")), &none), GF_ERROR_INVALID,
           "amount");
@@ -75,6 +76,18 @@ static void test_mistakes_surface_at_the_frame_call(void **state)
           GF_ERROR_INVALID, "amount");
     FAILS(gf_frame_sort(frame, GF_LIST(gf_col("n")), (unsigned[]){9}, &none), GF_ERROR_INVALID, "order");
     assert_null(none);
+}
+
+static void test_a_name_that_is_not_utf8_cannot_break_an_output_format(void **state)
+{
+    FRAME frame = numbers(*state, 1);
+    FRAME named = NULL;
+    OK(gf_frame_select(frame, GF_LIST(gf_alias(gf_col("n"), "x\xFFy\xE8\xAA")), &named));
+    char *json = text_of(named, GF_FORMAT_JSON), *table = text_of(named, GF_FORMAT_TABLE);
+    assert_string_equal(json, "[\n{\"x\\ufffdy\\ufffd\\ufffd\":0}\n]\n");
+    assert_non_null(strstr(table, "x\\xFFy\\xE8\\xAA"));
+    free(json);
+    free(table);
 }
 
 static void test_filter_and_drop_nulls(void **state)
@@ -192,6 +205,7 @@ int main(void)
         cmocka_unit_test(test_expressions_nest_and_name_their_columns),
         cmocka_unit_test(test_types_are_spelled_as_they_are_printed),
         cmocka_unit_test(test_mistakes_surface_at_the_frame_call),
+        cmocka_unit_test(test_a_name_that_is_not_utf8_cannot_break_an_output_format),
         cmocka_unit_test(test_filter_and_drop_nulls),
         cmocka_unit_test(test_with_columns_replaces_in_place_and_appends),
         cmocka_unit_test(test_reductions_and_groups),

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/utf8.h"
+
 enum { VALIDITY_BUFFER, VALUE_BUFFER, FIRST_BYTES_BUFFER };
 
 /* Arrow's form of a string view. Short strings start at `prefix`. */
@@ -133,6 +135,15 @@ static bool read_string(const gf_arrow_type *type, const struct ArrowArray *arra
     return true;
 }
 
+/* The zero padding of a short string is ASCII too, so one test of its words settles most strings. */
+static bool is_utf8(gf_cpu cpu, const gf_string *string)
+{
+    const uint32_t *words = (const uint32_t *)string;
+    if (string->length <= GF_STRING_INLINE_BYTES && !((words[1] | words[2] | words[3]) & 0x80808080))
+        return true;
+    return gf_utf8_is_valid(cpu, gf_string_data(string), string->length);
+}
+
 static gf_status view_strings(gf_ctx *ctx, const gf_arrow_type *type, const gf_arrow_rows *from,
                               gf_column *column)
 {
@@ -143,6 +154,8 @@ static gf_status view_strings(gf_ctx *ctx, const gf_arrow_type *type, const gf_a
             strings[i] = (gf_string){0}; /* a null slot may hold anything */
         else if (!read_string(type, from->array, from->first + i, &strings[i]))
             return malformed(ctx, "a string lies outside its buffer, or is longer than 2 GiB");
+        if (column->type.id == GF_TYPE_STRING && !is_utf8(ctx->cpu, &strings[i]))
+            return malformed(ctx, "a string is not valid UTF-8");
         borrows |= strings[i].length > GF_STRING_INLINE_BYTES;
     }
     if (borrows)

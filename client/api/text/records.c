@@ -27,7 +27,7 @@ typedef struct {
     piece *pieces;
     bool wrote_rows;
     /* The rows that the pieces are working on: */
-    const gf_block *band;
+    const gf_cells *band;
     size_t first_row;
 } record_writer;
 
@@ -150,7 +150,7 @@ static size_t most_bytes(const record_writer *writer, const gf_vector *cells, si
     static const size_t growth[] = {
         [VERBATIM] = 1, [CSV_TEXT] = GF_CSV_GROWTH, [JSON_TEXT] = GF_JSON_GROWTH, [JSON_FLOAT] = 1};
     size_t total = rows * writer->framing_bytes;
-    for (size_t i = 0; i < writer->band->width; i++) {
+    for (size_t i = 0; i < writer->band->block->width; i++) {
         const gf_string *texts = cells[i].data;
         size_t bytes = 0;
         for (size_t row = 0; row < rows; row++)
@@ -169,7 +169,7 @@ static gf_status format_batch(gf_ctx *ctx, const record_writer *writer, size_t f
     GF_TRY(gf_cells_read(ctx, writer->band, first, rows, into->scratch, &cells));
     GF_TRY(GF_RESERVE(ctx, &text->data, text->length + most_bytes(writer, cells, rows)));
     char *start = text->data + text->length;
-    size_t width = writer->band->width;
+    size_t width = writer->band->block->width;
     char *end = writer->json ? put_rows(start, writer->fields, cells, width, rows, true)
                              : put_rows(start, writer->fields, cells, width, rows, false);
     text->length += end - start;
@@ -184,7 +184,7 @@ static gf_status format_piece(gf_ctx *ctx, void *argument, size_t index)
         GF_TRY(gf_arena_new(ctx, &into->scratch));
     into->text.length = 0;
     size_t first = writer->first_row + index * writer->piece_rows;
-    size_t end = GF_MIN(first + writer->piece_rows, writer->band->rows);
+    size_t end = GF_MIN(first + writer->piece_rows, writer->band->block->rows);
     for (; first < end; first += writer->batch_rows)
         GF_TRY(format_batch(ctx, writer, first, GF_MIN(writer->batch_rows, end - first), into));
     return GF_OK;
@@ -193,7 +193,9 @@ static gf_status format_piece(gf_ctx *ctx, void *argument, size_t index)
 static gf_status write_band(gf_ctx *ctx, record_writer *writer, gf_threads *threads, const gf_block *band,
                             const gf_sink *sink)
 {
-    writer->band = band;
+    GF_AUTO gf_cells *cells = NULL;
+    GF_TRY(gf_cells_new(ctx, band, &cells));
+    writer->band = cells;
     for (size_t first = 0; first < band->rows; first += writer->piece_count * writer->piece_rows) {
         size_t remaining = (band->rows - first + writer->piece_rows - 1) / writer->piece_rows;
         size_t count = GF_MIN(remaining, writer->piece_count);

@@ -132,13 +132,15 @@ static gf_status put_row(gf_ctx *ctx, table *self, const gf_vector *cells, size_
 
 static gf_status put_block(gf_ctx *ctx, table *self, const gf_block *block)
 {
+    GF_AUTO gf_cells *source = NULL;
+    GF_TRY(gf_cells_new(ctx, block, &source));
     size_t batch_rows = gf_cell_batch_rows(block->width);
     for (size_t first = 0; first < block->rows; first += batch_rows) {
         size_t rows = GF_MIN(batch_rows, block->rows - first);
         gf_vector *cells;
         gf_arena_reset(self->scratch);
         GF_TRY(gf_ctx_check(ctx));
-        GF_TRY(gf_cells_read(ctx, block, first, rows, self->scratch, &cells));
+        GF_TRY(gf_cells_read(ctx, source, first, rows, self->scratch, &cells));
         for (size_t row = 0; row < rows; row++)
             GF_TRY(put_row(ctx, self, cells, row));
     }

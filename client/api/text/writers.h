@@ -14,8 +14,18 @@ GF_CHECKED gf_status gf_sink_write(gf_ctx *ctx, const gf_sink *sink, const void 
 
 /* How many rows to turn into text at a time, so that the text of a wide frame stays in the cache. */
 size_t gf_cell_batch_rows(size_t width);
+/* A block that is being turned into text. Several threads may read it at once. */
+typedef struct {
+    const gf_block *block;
+    gf_vector
+        *entry_texts; /* per column, its dictionary as strings; `data` is NULL where that would not pay */
+    gf_arena *arena;
+} gf_cells;
+
+/* Borrows the block. */
+GF_CHECKED gf_status gf_cells_new(gf_ctx *ctx, const gf_block *block, gf_cells **out);
 /* Some rows of each column, as flat vectors of strings in `scratch`. */
-GF_CHECKED gf_status gf_cells_read(gf_ctx *ctx, const gf_block *block, size_t first, size_t rows,
+GF_CHECKED gf_status gf_cells_read(gf_ctx *ctx, const gf_cells *cells, size_t first, size_t rows,
                                    gf_arena *scratch, gf_vector **out);
 
 /* The text of a cell, or NULL for a null. */
