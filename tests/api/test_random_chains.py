@@ -13,6 +13,7 @@ from support.library import Frame, Session, call, expression, expressions
 
 CHAINS = int(os.environ.get("TEST_CHAINS", "150"))
 WORDS = ["", "a", "b", "twelve bytes", "thirteen bytes", "thirteen bytes and more", "語"]
+JOINS = ["inner", "left"]
 KEYS = ["k", "s", "f"]
 
 
@@ -23,6 +24,13 @@ class JoinOptions(Structure):
         ("right_on", c_void_p),
         ("key_count", c_size_t),
         ("suffix", c_char_p),
+    )
+
+
+def join(left, right, keys, how):
+    names = (c_char_p * len(keys))(*(key.encode() for key in keys))
+    return left.join(
+        right.handle, byref(JoinOptions(JOINS.index(how), cast(names, c_void_p), None, len(keys)))
     )
 
 
@@ -57,9 +65,12 @@ class Chain:
         return self.rng.sample(KEYS, self.rng.randint(1, 2))
 
     def restore_order(self):
-        """After an operation that promises none."""
-        self.frame = self.frame.sort(*expressions(id="id"), None)
-        self.model = self.model.sort("id")
+        """Groups and joins have an order only once it is sorted, or observed, as by head."""
+        if self.rng.random() < 0.5:
+            self.frame = self.frame.head(c_uint64(self.model.height + 1))
+        else:
+            self.frame = self.frame.sort(*expressions(id="id"), None)
+            self.model = self.model.sort("id")
 
     def do_persist(self):
         self.frame = self.frame.persist()
@@ -118,29 +129,40 @@ class Chain:
         picks = {name: self.rng.choice(["first", "last", "min", "max"]) for name in KEYS if name not in keys}
         picks |= {"id": "min", "v": self.rng.choice(["count", "first", "max"])}
         aggregates = {name: f"{function}({name})" for name, function in picks.items()}
+        exact = {}
+        if "f" in picks and self.rng.random() < 0.5:
+            aggregates |= {"f": "median(f)", "v": "count(DISTINCT v)"}
+            exact = {"f": pl.col("f").median(), "v": pl.col("v").drop_nulls().n_unique()}
         self.frame = self.frame.group_by(
             *expressions(**{key: key for key in keys}), *expressions(**aggregates)
         )
-        self.model = self.model.group_by(keys, maintain_order=True).agg(
-            getattr(pl.col(name), function)() for name, function in picks.items()
-        )
-        self.model = self.model.cast({"v": pl.Int64})
+        expected = {name: getattr(pl.col(name), function)() for name, function in picks.items()} | exact
+        self.model = self.model.group_by(keys, maintain_order=True).agg(**expected).cast({"v": pl.Int64})
         self.restore_order()
-        return keys, picks
+        return keys, aggregates
+
+    def do_multiply(self):
+        """Joins each row with its neighbours by id, and numbers the pairs."""
+        left = self.frame.with_columns(*expressions(near="id // 3"))
+        right = left.filter(expression("id % 4 > 0")).select(*expressions(near="near", other="id", t="s"))
+        joined = join(left, right, ["near"], "inner")
+        self.frame = joined.select(*expressions(id="id * 3 + other % 3", k="k", s="t", f="f", v="v"))
+        left = self.model.with_columns(near=pl.col("id") // 3)
+        right = left.filter(pl.col("id") % 4 > 0).select("near", other="id", t="s")
+        joined = left.join(right, "near", maintain_order="left_right")
+        self.model = joined.select("k", "f", "v", id=pl.col("id") * 3 + pl.col("other") % 3, s="t")
+        self.restore_order()
 
     def do_join(self):
         """Replaces v by a summary of the frame's own groups, some of which are left out."""
-        keys, how = self.some_keys(), self.rng.randrange(2)
+        keys, how = self.some_keys(), self.rng.choice(JOINS)
         right = self.frame.filter(expression("id % 5 > 0"))
         right = right.group_by(*expressions(**{key: key for key in keys}), *expressions(w="max(id)"))
         right = right.persist() if self.rng.random() < 0.5 else right
-        names = (c_char_p * len(keys))(*(key.encode() for key in keys))
-        joined = self.frame.join(
-            right.handle, byref(JoinOptions(how, cast(names, c_void_p), None, len(keys)))
-        )
+        joined = join(self.frame, right, keys, how)
         self.frame = joined.select(*expressions(id="id", k="k", s="s", f="f", v="w"))
         summary = self.model.filter(pl.col("id") % 5 > 0).group_by(keys).agg(w=pl.col("id").max())
-        joined = self.model.join(summary, keys, ["inner", "left"][how], maintain_order="left")
+        joined = self.model.join(summary, keys, how, maintain_order="left")
         self.model = joined.select("id", *KEYS, v="w")
         self.restore_order()
         return keys, how

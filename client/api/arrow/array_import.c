@@ -33,7 +33,7 @@ static void unpack_bits(const uint8_t *bits, size_t first, size_t count, uint8_t
         out[i] = bits[(first + i) / 8] >> (first + i) % 8 & 1;
     for (; i + 8 <= count; i += 8) {
         /* Copies the byte to every lane, keeps a different bit in each, and carries it to the lane's top. */
-        uint64_t lanes = bits[(first + i) / 8] * 0x0101010101010101 & 0x8040201008040201;
+        uint64_t lanes = (uint64_t)bits[(first + i) / 8] * 0x0101010101010101 & 0x8040201008040201;
         lanes = (lanes + 0x7F7F7F7F7F7F7F7F) >> 7 & 0x0101010101010101;
         memcpy(out + i, &lanes, sizeof lanes);
     }
