@@ -1,4 +1,4 @@
-/* Fails each allocation of whole jobs in turn, from the public call down to the workers' operators. */
+/* Fails each allocation of the frame calls, output and Arrow exchange in turn. test_faults.c covers SQL. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -23,7 +23,6 @@
 typedef struct {
     gf_session *session;
     gf_frame *stored;
-    const char *query;
     char path[64];
 } fixture;
 
@@ -136,30 +135,6 @@ static void sweep(const fixture *given, job run)
     free(expected);
 }
 
-static gf_error *run_query(const fixture *given, FILE *out)
-{
-    FRAME result = NULL;
-    TRY(gf_session_sql(given->session, given->query, &result));
-    return gf_frame_write(result, GF_FORMAT_JSON, out);
-}
-
-static void test_queries(void **state)
-{
-    static const char *const queries[] = {
-        "SELECT upper(s), n + f FROM t WHERE n > 1 LIMIT 5 OFFSET 1",
-        "SELECT sum(n), min(s), median(f), count(DISTINCT s) FROM t",
-        "SELECT s, avg(f), first(n), max(s) FROM t GROUP BY s ORDER BY 1",
-        "SELECT f, median(n), count(DISTINCT s) FROM t GROUP BY f LIMIT 3",
-        "SELECT a.n, b.s FROM t a LEFT JOIN t b ON a.s = b.s AND a.f = b.f ORDER BY 1, 2",
-        "SELECT * FROM t ORDER BY s DESC, n LIMIT 3",
-    };
-    fixture *given = *state;
-    for (size_t i = 0; i < GF_COUNT(queries); i++) {
-        given->query = queries[i];
-        sweep(given, run_query);
-    }
-}
-
 static gf_error *run_operations(const fixture *given, FILE *out)
 {
     FRAME spread = NULL;
@@ -204,7 +179,6 @@ static void test_parquet_and_arrow(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_queries),
         cmocka_unit_test(test_operations),
         cmocka_unit_test(test_parquet_and_arrow),
     };
