@@ -3,84 +3,102 @@
 #include "column/order.h"
 
 typedef struct {
-    const gf_column *column;
-    gf_arena *scratch;
     gf_statistics result;
-    gf_key_bounds bounds;
-    uint64_t last_key;
+    gf_key_bounds bounds;  /* of numbers, */
+    uint64_t last_key;     /* and the last one's key */
+    uint8_t *used_entries; /* of a small dictionary, whose bounds are taken at the end */
 } survey;
 
-static bool ascends(survey *self, const uint64_t *keys, size_t first, size_t rows)
+static void cover_strings(gf_statistics *result, const gf_vector *flat, size_t rows)
 {
-    bool is_string = gf_type_kind(self->column->type) == GF_STR;
-    for (size_t i = 0; i < rows; self->last_key = keys[i++]) {
-        if (keys[i] < self->last_key)
-            return false;
-        if (!is_string || keys[i] > self->last_key || !gf_string_key_continues(keys[i]))
-            continue;
-        gf_value before = gf_column_value(self->column, first + i - 1);
-        gf_value here = gf_column_value(self->column, first + i);
-        if (gf_string_compare(&before.s, &here.s) > 0)
-            return false;
-    }
-    return true;
-}
-
-static void offer_string(gf_value *bound, const gf_string *string, int direction)
-{
-    if (bound->is_null ||
-        (!gf_string_equal(string, &bound->s) && gf_string_compare(string, &bound->s) * direction > 0))
-        *bound = (gf_value){.s = *string};
-}
-
-/* Only rows whose keys touch the bounds can be extremes. */
-static void cover_strings(survey *self, const gf_vector *vector, const gf_vector *keys, size_t rows)
-{
-    const uint64_t *key = keys->data;
-    const gf_key_bounds bounds = self->bounds;
+    const gf_string *strings = flat->data;
     for (size_t i = 0; i < rows; i++) {
-        if ((key[i] != bounds.low && key[i] != bounds.high) || (keys->valid && !keys->valid[i]))
+        if (flat->valid && !flat->valid[i])
             continue;
-        gf_value value = gf_vector_value(vector, i);
-        offer_string(&self->result.min, &value.s, -1);
-        offer_string(&self->result.max, &value.s, 1);
+        if (result->max.is_null || gf_string_compare(&strings[i], &result->max.s) >= 0) {
+            result->max = (gf_value){.s = strings[i]};
+            result->min = result->min.is_null ? result->max : result->min;
+            continue;
+        }
+        result->sorted = false;
+        if (gf_string_compare(&strings[i], &result->min.s) < 0)
+            result->min.s = strings[i];
     }
 }
 
-static gf_status survey_rows(gf_ctx *ctx, survey *self, size_t first, size_t rows)
+static gf_status cover_numbers(gf_ctx *ctx, survey *self, const gf_vector *flat, size_t rows,
+                               gf_arena *scratch)
 {
-    gf_vector vector, keys;
-    GF_TRY(gf_column_read(ctx, self->column, first, rows, self->scratch, &vector));
-    if (vector.kind == GF_STR || self->result.sorted)
-        GF_TRY(gf_order_keys(ctx, &vector, rows, self->scratch, &keys));
-    else
-        GF_TRY(gf_vector_flatten(ctx, &vector, rows, self->scratch, &keys));
-    gf_key_bounds_cover(ctx->cpu, &self->bounds, &keys, rows);
-    if (vector.kind == GF_STR)
-        cover_strings(self, &vector, &keys, rows);
-    if (keys.valid)
-        self->result.null_count += (int64_t)(rows - gf_mask_count(ctx->cpu, keys.valid, rows));
-    self->result.sorted =
-        self->result.sorted && !self->result.null_count && ascends(self, keys.data, first, rows);
+    gf_key_bounds_cover(ctx->cpu, &self->bounds, flat, rows);
+    if (!self->result.sorted)
+        return GF_OK;
+    gf_vector keys;
+    GF_TRY(gf_order_keys(ctx, flat, rows, scratch, &keys));
+    const uint64_t *key = keys.data;
+    bool ascends = key[0] >= self->last_key;
+    for (size_t i = 1; i < rows; i++)
+        ascends &= key[i] >= key[i - 1];
+    self->result.sorted = ascends;
+    self->last_key = key[rows - 1];
     return GF_OK;
+}
+
+static gf_status cover(gf_ctx *ctx, survey *self, gf_vector vector, size_t rows, gf_arena *scratch)
+{
+    GF_TRY(gf_vector_flatten(ctx, &vector, rows, scratch, &vector));
+    if (vector.kind != GF_STR)
+        return cover_numbers(ctx, self, &vector, rows, scratch);
+    cover_strings(&self->result, &vector, rows);
+    return GF_OK;
+}
+
+static gf_status survey_rows(gf_ctx *ctx, survey *self, const gf_vector *vector, size_t rows,
+                             gf_arena *scratch)
+{
+    const uint8_t *valid = NULL;
+    GF_TRY(gf_vector_validity(ctx, vector, rows, scratch, &valid));
+    self->result.null_count += valid ? (int64_t)(rows - gf_mask_count(ctx->cpu, valid, rows)) : 0;
+    self->result.sorted &= self->result.null_count == 0;
+    if (!self->used_entries || self->result.sorted)
+        return cover(ctx, self, *vector, rows, scratch);
+    uint8_t *restrict used = self->used_entries;
+    const uint32_t *codes = vector->data;
+    for (size_t i = 0; i < rows; i++)
+        used[codes[i]] = 1;
+    return GF_OK;
+}
+
+static gf_status cover_used_entries(gf_ctx *ctx, survey *self, const gf_column *dictionary, gf_arena *scratch)
+{
+    gf_vector entries = gf_column_vector(dictionary);
+    for (size_t i = 0; entries.valid && i < dictionary->rows; i++)
+        self->used_entries[i] &= entries.valid[i];
+    entries.valid = self->used_entries;
+    return cover(ctx, self, entries, dictionary->rows, scratch);
 }
 
 gf_status gf_column_statistics(gf_ctx *ctx, const gf_column *column, gf_statistics *out)
 {
     GF_AUTO gf_arena *scratch = NULL;
+    GF_AUTO uint8_t *used = NULL;
     GF_TRY(gf_arena_new(ctx, &scratch));
-    survey self = {column,
-                   scratch,
-                   {.min.is_null = true, .max.is_null = true, .rows = column->rows, .sorted = true},
-                   GF_NO_BOUNDS};
+    if (column->dictionary && column->dictionary->rows < column->rows)
+        GF_TRY(GF_ZEROED(ctx, &used, column->dictionary->rows));
+    survey self = {{.min.is_null = true, .max.is_null = true, .rows = column->rows, .sorted = true},
+                   GF_NO_BOUNDS,
+                   .used_entries = used};
     for (size_t first = 0; first < column->rows; first += GF_BATCH_ROWS) {
+        size_t rows = GF_MIN(column->rows - first, GF_BATCH_ROWS);
+        gf_vector vector;
         gf_arena_reset(scratch);
-        GF_TRY(survey_rows(ctx, &self, first, GF_MIN(column->rows - first, GF_BATCH_ROWS)));
+        GF_TRY(gf_column_read(ctx, column, first, rows, scratch, &vector));
+        GF_TRY(survey_rows(ctx, &self, &vector, rows, scratch));
     }
-    gf_kind kind = gf_type_kind(column->type);
-    if (kind != GF_STR && self.bounds.low <= self.bounds.high) {
-        self.result.min = gf_order_key_value(kind, self.bounds.low);
-        self.result.max = gf_order_key_value(kind, self.bounds.high);
+    if (used && !self.result.sorted)
+        GF_TRY(cover_used_entries(ctx, &self, column->dictionary, scratch));
+    if (self.bounds.low <= self.bounds.high) {
+        self.result.min = gf_order_key_value(gf_type_kind(column->type), self.bounds.low);
+        self.result.max = gf_order_key_value(gf_type_kind(column->type), self.bounds.high);
     }
     *out = self.result;
     return GF_OK;

@@ -114,7 +114,16 @@ static inline bool gf_string_equal(const gf_string *a, const gf_string *b)
 /* Byte order, which is code point order for UTF-8. */
 static inline int gf_string_compare(const gf_string *a, const gf_string *b)
 {
-    int order = memcmp(gf_string_data(a), gf_string_data(b), GF_MIN(a->length, b->length));
+    /* Inline bytes are zero-padded, so swapped words compare as the bytes do, with the length to break ties.
+     */
+    const uint64_t *x = (const uint64_t *)a, *y = (const uint64_t *)b;
+    if (x[0] >> 32 != y[0] >> 32)
+        return __builtin_bswap32((uint32_t)(x[0] >> 32)) < __builtin_bswap32((uint32_t)(y[0] >> 32)) ? -1 : 1;
+    int order = 0;
+    if (a->length > GF_STRING_INLINE_BYTES || b->length > GF_STRING_INLINE_BYTES)
+        order = memcmp(gf_string_data(a), gf_string_data(b), GF_MIN(a->length, b->length));
+    else if (x[1] != y[1])
+        order = __builtin_bswap64(x[1]) < __builtin_bswap64(y[1]) ? -1 : 1;
     return order ? order : (a->length > b->length) - (a->length < b->length);
 }
 
