@@ -170,14 +170,6 @@ static gf_error *show_grid(const gf_frame *trips)
     return NULL;
 }
 
-/* `folder` is for synthetic files, if `count` is zero. */
-static gf_error *open_and_load(const char *const *paths, size_t count, const char *folder,
-                               gf_session **session, gf_frame **trips)
-{
-    TRY(gf_session_open(&(gf_option){"workers", "2"}, 1, session));
-    return count ? load(*session, paths, count, trips) : load_synthetic(*session, folder, trips);
-}
-
 static gf_error *analyse(gf_session *session, const gf_frame *trips)
 {
     uint64_t rows;
@@ -200,31 +192,37 @@ static void defer_interrupts(bool defer)
     pthread_sigmask(defer ? SIG_BLOCK : SIG_UNBLOCK, &interrupts, NULL);
 }
 
-int main(int argc, const char **argv)
+/* If there is nowhere to put the files, it says so and leaves *trips alone. */
+static gf_error *make_up_trips(gf_session *session, gf_frame **trips)
 {
-    bool synthetic = argc < 2;
+    gf_error *error = NULL;
     char folder[PATH_MAX / 2];
     snprintf(folder, sizeof folder, "%s/taxi-demo-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
-    defer_interrupts(synthetic);
-    if (synthetic && !mkdtemp(folder)) {
-        perror("taxi-analysis: cannot make a temporary folder");
-        return EXIT_FAILURE;
-    }
-    if (synthetic)
+    defer_interrupts(true);
+    if (mkdtemp(folder)) {
         printf("No files were given, so these trips are synthetic: %d months of made-up data.\n",
                SYNTHETIC_MONTHS);
+        error = load_synthetic(session, folder, trips);
+        rmdir(folder);
+    } else {
+        fprintf(stderr, "taxi-analysis: cannot make the folder '%s': %m\n", folder);
+    }
+    defer_interrupts(false);
+    return error;
+}
 
+int main(int argc, const char **argv)
+{
     gf_session *session = NULL;
     gf_frame *trips = NULL;
-    gf_error *error = open_and_load(argv + 1, argc - 1, folder, &session, &trips);
-    if (synthetic)
-        rmdir(folder);
-    defer_interrupts(false);
+    gf_error *error = gf_session_open(&(gf_option){"workers", "2"}, 1, &session);
     if (!error)
+        error = argc > 1 ? load(session, argv + 1, argc - 1, &trips) : make_up_trips(session, &trips);
+    if (trips)
         error = analyse(session, trips);
     if (error)
         fprintf(stderr, "taxi-analysis: %s\n", gf_error_message(error));
-    int status = error ? EXIT_FAILURE : EXIT_SUCCESS;
+    int status = trips && !error ? EXIT_SUCCESS : EXIT_FAILURE;
     gf_error_free(error);
     gf_frame_free(trips);
     gf_session_free(session);

@@ -393,6 +393,13 @@ def test_a_full_disk_is_an_error(arguments):
     assert process.returncode == 1
 
 
+@pytest.mark.parametrize("engine", LOCAL_ENGINES)
+def test_a_closed_standard_output_is_an_error(engine):
+    process = start("sql", "SELECT 1", engine=engine, preexec_fn=lambda: os.close(1))
+    assert b"cannot write the result" in process.communicate(timeout=10)[1]
+    assert process.returncode == 1
+
+
 def read_terminal(terminal, until=None):
     """What the terminal shows, up to a marker or else to the end of the program."""
     shown = b""

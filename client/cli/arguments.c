@@ -194,7 +194,7 @@ static bool parse(parser *self, arguments *out)
     if (!parse_command(self->popt, out))
         return false;
     if (out->command == COMMAND_FUNCTIONS &&
-        (out->output || out->explain || self->has_format || self->has_max_rows))
+        (out->operand || out->output || out->explain || self->has_format || self->has_max_rows))
         return complain("'functions' takes no options");
     return settle_output(self, out);
 }

@@ -1,6 +1,8 @@
 /* The gridframe command. It uses only the public API. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "arguments.h"
 #include "job_file.h"
@@ -125,9 +127,20 @@ static int finish_output(void)
     return EXIT_FAILURE;
 }
 
+/* Otherwise the engine's first socket would take a closed stream's number, and be sent the result. The
+ * placeholders are read-only, so that writing still fails. */
+static void fill_closed_streams(void)
+{
+    int descriptor = 0;
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO)
+        descriptor = open("/dev/null", O_RDONLY);
+    close(descriptor);
+}
+
 int main(int argc, const char **argv)
 {
     arguments given;
+    fill_closed_streams();
     signals_install();
     int status = arguments_parse(argc, argv, &given) ? run_command(&given) : EXIT_USAGE;
     arguments_free(&given);
