@@ -36,6 +36,7 @@ static const spelling function_spellings[] = {
     {"quantile", "quantile_discrete"},
     {"quantile_cont", "quantile"},
     {"quantile_disc", "quantile_discrete"},
+    {"reverse_rows", "reverse"},
     {"stddev_samp", "stddev"},
     {"suffix", "ends_with"},
     {"ucase", "upper"},
@@ -105,6 +106,10 @@ static gf_status resolve(gf_binder *binder, const gf_ast_expr *node, call *resol
 {
     if (!strcmp(node->name, "date_part") || !strcmp(node->name, "datepart"))
         return resolve_date_part(binder, node, resolved);
+    /* The registry's function of this name would silently do something else. */
+    if (!strcmp(node->name, "reverse"))
+        return gf_binder_fail(binder, node->at, GF_UNSUPPORTED,
+                              "reversing a string is not supported; reverse_rows reverses a column");
     const spelling *found = find_spelling(function_spellings, GF_COUNT(function_spellings), node->name);
     if (found && found->arg_count != 0 && found->arg_count != node->args.count)
         return gf_binder_fail(binder, node->at, GF_INVALID, "%s takes %zu argument%s, not %zu", node->name,

@@ -43,10 +43,10 @@ static const operator_rule operators[] = {
     {"ISNULL", "is_null", LEVEL_IS, TAKES_NOTHING},
     {"IS NOT NULL", "is_not_null", LEVEL_IS, TAKES_NOTHING},
     {"NOTNULL", "is_not_null", LEVEL_IS, TAKES_NOTHING},
-    {"IS TRUE", "not_distinct", LEVEL_IS, TAKES_TRUE},
-    {"IS NOT TRUE", "not_distinct", LEVEL_IS, TAKES_TRUE, true},
-    {"IS FALSE", "not_distinct", LEVEL_IS, TAKES_FALSE},
-    {"IS NOT FALSE", "not_distinct", LEVEL_IS, TAKES_FALSE, true},
+    {"IS TRUE", "coalesce", LEVEL_IS, TAKES_TRUE},
+    {"IS NOT TRUE", "coalesce", LEVEL_IS, TAKES_TRUE, true},
+    {"IS FALSE", "coalesce", LEVEL_IS, TAKES_FALSE},
+    {"IS NOT FALSE", "coalesce", LEVEL_IS, TAKES_FALSE, true},
     {"IS NOT DISTINCT FROM", "not_distinct", LEVEL_IS},
     {"IS DISTINCT FROM", "not_distinct", LEVEL_IS, TAKES_OPERAND, true},
     {"=", "equal", LEVEL_COMPARE},
@@ -137,13 +137,15 @@ static gf_status parse_list(gf_parser *parser, gf_ast_expr *node)
     return gf_parser_expect(parser, ")");
 }
 
-static gf_status attach_truth(gf_parser *parser, gf_ast_expr *node, bool truth)
+/* coalesce(x, FALSE) or coalesce(NOT x, FALSE). A comparison with TRUE would accept numbers, and mean 1. */
+static gf_status finish_truth_test(gf_parser *parser, gf_ast_expr *node, bool truth)
 {
-    gf_ast_expr *constant = NULL;
-    GF_TRY(gf_parser_node(parser, GF_AST_CONSTANT, node->at, NULL, &constant));
-    constant->type = GF_TYPE(BOOL);
-    constant->value.u = truth;
-    return gf_parser_attach(parser, node, constant);
+    gf_ast_expr *otherwise = NULL;
+    if (!truth)
+        GF_TRY(wrap(parser, node->at, "not", (gf_ast_expr **)&node->args.items[0]));
+    GF_TRY(gf_parser_node(parser, GF_AST_CONSTANT, node->at, NULL, &otherwise));
+    otherwise->type = GF_TYPE(BOOL);
+    return gf_parser_attach(parser, node, otherwise);
 }
 
 /* `node` holds the left operand, and the operator has been taken. */
@@ -161,7 +163,7 @@ static gf_status parse_right_side(gf_parser *parser, const operator_rule *rule, 
         return GF_OK;
     case TAKES_TRUE:
     case TAKES_FALSE:
-        return attach_truth(parser, node, rule->form == TAKES_TRUE);
+        return finish_truth_test(parser, node, rule->form == TAKES_TRUE);
     case TAKES_RANGE:
         node->kind = GF_AST_BETWEEN;
         GF_TRY(parse_argument_above(parser, rule->level, node));
