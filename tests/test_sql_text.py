@@ -98,9 +98,10 @@ def test_large_query_within_the_limits(query, last_cell):
         ("SELECT 1" + " + 1" * 100_000, "chains more than 450"),
         ("SELECT " + "(" * 100 + "TRUE" + " BETWEEN TRUE AND TRUE)" * 100, "more than 1000000 terms"),
         (doubling_aliases(100), "more than 1000000 terms"),
-        (doubling_queries(100), "more than 4000 steps"),
+        (doubling_queries(80), "more than 4000 steps"),
+        ("SELECT 1 ORDER BY 1" + ", 1" * 1000, "more than 1000 items"),
     ],
-    ids=["parentheses", "not", "subqueries", "from", "joins", "sum", "between", "aliases", "with"],
+    ids=["parentheses", "not", "subqueries", "from", "joins", "sum", "between", "aliases", "with", "keys"],
 )
 def test_query_past_a_limit_is_refused(query, cause):
     assert cause in error(query)

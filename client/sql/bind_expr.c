@@ -4,6 +4,8 @@
 
 #include "sql/binder.h"
 
+enum { MAX_NODE_CHECKS = 1000000 };
+
 typedef struct {
     gf_binder *binder;
     const gf_sql_scope *scope;
@@ -180,11 +182,15 @@ gf_status gf_bind_expr(gf_binder *binder, const gf_sql_scope *scope, const gf_as
 {
     translation task = {binder, scope, .checks_each_node = false};
     GF_TRY(translate(&task, node, out));
+    size_t nodes_before = binder->expr_nodes;
     GF_TRY(gf_binder_charge(binder, node->at, *out));
     gf_status status = scope->schema ? check_types(&task, *out) : GF_OK;
     if (status != GF_INVALID && status != GF_UNSUPPORTED && status != GF_COMPUTE)
         return status;
-    /* Checking every node takes quadratic time, so it is done only to find where an error is. */
+    /* Checking every node takes quadratic time, so it is done only to find where an error is, and not in
+     * a huge expression. */
+    if ((binder->expr_nodes - nodes_before) * (*out)->depth > MAX_NODE_CHECKS)
+        return gf_sql_blame(binder->ctx, binder->statement, node->start, status);
     task.checks_each_node = true;
     return translate(&task, node, out);
 }

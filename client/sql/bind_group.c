@@ -19,11 +19,6 @@ static bool is_key(const gf_sql_select *select, const gf_expr *expr)
     return false;
 }
 
-static gf_status add_key(gf_binder *binder, gf_sql_select *select, const gf_expr *key)
-{
-    return is_key(select, key) ? GF_OK : gf_binder_add(binder, &select->keys, key);
-}
-
 static gf_status bind_key(gf_binder *binder, const gf_sql_select *select, const gf_ast_expr *node,
                           gf_expr **out)
 {
@@ -43,12 +38,12 @@ static gf_status bind_keys(gf_binder *binder, gf_sql_select *select)
     for (size_t i = 0; query->group_by_all && i < select->output_count; i++) {
         const gf_expr *output = ((const gf_sql_term *)select->terms.items[i])->expr;
         if (output->has_columns && !output->has_reductions)
-            GF_TRY(add_key(binder, select, output));
+            GF_TRY(gf_binder_add(binder, &select->keys, output));
     }
     for (size_t i = 0; i < query->group_by.count; i++) {
         gf_expr *key = NULL;
         GF_TRY(bind_key(binder, select, ((const gf_ast_item *)query->group_by.items[i])->expr, &key));
-        GF_TRY(add_key(binder, select, key));
+        GF_TRY(gf_binder_add(binder, &select->keys, key));
     }
     return GF_OK;
 }

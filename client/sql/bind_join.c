@@ -22,22 +22,16 @@ static gf_status claim_fields(gf_binder *binder, gf_sql_names *names, gf_sql_rel
     return gf_binder_project(binder, relation->at, renamed, schema->width, &relation->plan);
 }
 
-gf_status gf_bind_joint_scope(gf_binder *binder, gf_sql_list relations, gf_sql_scope *out)
+gf_status gf_bind_joint_scope(gf_binder *binder, gf_sql_list relations, gf_sql_scope *scope)
 {
-    const gf_sql_relation *first = relations.items[0];
-    if (relations.count == 1) {
-        *out = (gf_sql_scope){.columns = first->columns, .schema = first->plan->schema};
-        return GF_OK;
-    }
     gf_sql_names names = {0};
-    gf_sql_list columns = {0};
     for (size_t i = 0; i < relations.count; i++) {
         gf_sql_relation *relation = relations.items[i];
-        GF_TRY(claim_fields(binder, &names, relation));
-        for (size_t j = 0; j < relation->columns.count; j++)
-            GF_TRY(gf_binder_add(binder, &columns, relation->columns.items[j]));
+        if (relations.count > 1)
+            GF_TRY(claim_fields(binder, &names, relation));
+        GF_TRY(gf_scope_add_columns(binder, scope, relation->columns));
+        scope->schema = names.schema ? names.schema : relation->plan->schema;
     }
-    *out = (gf_sql_scope){.columns = columns, .schema = names.schema ? names.schema : first->plan->schema};
     return GF_OK;
 }
 
@@ -194,23 +188,21 @@ static gf_status bind_outer_join(gf_binder *binder, pairing *pair, const gf_expr
     return make_join(binder, pair, GF_JOIN_LEFT, out);
 }
 
-static gf_status require_column(gf_binder *binder, const gf_sql_relation *relation, const gf_ast_expr *name,
-                                gf_sql_column **out)
-{
-    GF_TRY(gf_scope_find_column(binder, relation->columns, name, out));
-    return *out ? GF_OK : gf_scope_unknown(binder, &(gf_sql_scope){.columns = relation->columns}, name);
-}
-
 /* The merged column stands where the left one does, with the values of the side that keeps all its rows. */
 static gf_status bind_using(gf_binder *binder, const gf_ast_source *join, gf_sql_list sides, gf_expr **out)
 {
     gf_sql_list equalities = {0};
+    gf_sql_scope scopes[2] = {0};
+    for (size_t side = 0; side < 2; side++)
+        GF_TRY(gf_scope_add_columns(binder, &scopes[side], ((gf_sql_relation *)sides.items[side])->columns));
     for (size_t i = 0; i < join->using.count; i++) {
         const gf_ast_expr *name = join->using.items[i];
         gf_sql_column *columns[2] = {0};
         gf_expr *keys[2] = {0}, *equality = NULL;
         for (size_t side = 0; side < 2; side++) {
-            GF_TRY(require_column(binder, sides.items[side], name, &columns[side]));
+            GF_TRY(gf_scope_find_column(binder, &scopes[side], name, &columns[side]));
+            if (!columns[side])
+                return gf_scope_unknown(binder, &scopes[side], name);
             GF_TRY(gf_binder_field(binder, name->at, columns[side]->unqualified->field, &keys[side]));
         }
         GF_TRY(gf_binder_call(binder, name->at, "equal", keys, 2, &equality));

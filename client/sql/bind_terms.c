@@ -10,7 +10,7 @@ static gf_status add_term(gf_binder *binder, gf_sql_select *select, gf_sql_term 
     GF_TRY(GF_BINDER_NEW(binder, &added, 1));
     *added = term;
     if (term.aliased)
-        GF_TRY(gf_binder_add(binder, &select->scope.aliases, added));
+        GF_TRY(gf_scope_add_alias(binder, &select->scope, added));
     return gf_binder_add(binder, &select->terms, added);
 }
 
@@ -72,7 +72,7 @@ static gf_status name_term(gf_binder *binder, const gf_sql_scope *scope, const g
         return gf_ast_default_name(binder->ctx, binder->arena, node, out);
     gf_sql_column *column = NULL;
     if (node->table || !gf_scope_find_alias(scope, node->name))
-        GF_TRY(gf_scope_find_column(binder, scope->columns, node, &column));
+        GF_TRY(gf_scope_find_column(binder, scope, node, &column));
     *out = column ? column->name : node->name;
     return GF_OK;
 }

@@ -4,6 +4,7 @@
  * Expressions stay unbound until a plan takes them; they are bound early only to place errors. */
 #pragma once
 
+#include "base/memo.h"
 #include "sql/ast.h"
 #include "sql/sql.h"
 
@@ -51,8 +52,10 @@ typedef struct {
 
 /* What names mean in a clause. */
 typedef struct {
-    gf_sql_list columns;     /* gf_sql_column */
-    gf_sql_list aliases;     /* gf_sql_term; a column of the same name wins */
+    gf_sql_list columns; /* gf_sql_column */
+    gf_sql_list aliases; /* gf_sql_term; a column of the same name wins */
+    /* The same two by name, so that wide queries stay linear. NULL while empty. */
+    gf_memo *column_index, *alias_index;
     const gf_schema *schema; /* of the columns' fields. If NULL, names are taken as written, unchecked. */
 } gf_sql_scope;
 
@@ -87,9 +90,11 @@ GF_CHECKED gf_status gf_binder_project(gf_binder *binder, const char *at, const 
                                        size_t count, gf_plan **plan);
 
 /* scope.c */
+GF_CHECKED gf_status gf_scope_add_columns(gf_binder *binder, gf_sql_scope *scope, gf_sql_list columns);
+GF_CHECKED gf_status gf_scope_add_alias(gf_binder *binder, gf_sql_scope *scope, const gf_sql_term *alias);
 /* The column that a GF_AST_COLUMN node names: NULL if there is none, an error if there are several. */
-GF_CHECKED gf_status gf_scope_find_column(gf_binder *binder, gf_sql_list columns, const gf_ast_expr *node,
-                                          gf_sql_column **out);
+GF_CHECKED gf_status gf_scope_find_column(gf_binder *binder, const gf_sql_scope *scope,
+                                          const gf_ast_expr *node, gf_sql_column **out);
 /* The latest alias of that name, or NULL. */
 const gf_sql_term *gf_scope_find_alias(const gf_sql_scope *scope, const char *name);
 /* Records the error for a column, or a star's table, that was not found. */
@@ -128,8 +133,8 @@ GF_CHECKED gf_status gf_bind_source(gf_binder *binder, const gf_ast_source *sour
 GF_CHECKED gf_status gf_bind_column_aliases(gf_binder *binder, const gf_ast_source *source, gf_plan **plan);
 
 /* bind_join.c */
-/* The scope of relations that are about to be joined. Renames their fields where they clash. */
-GF_CHECKED gf_status gf_bind_joint_scope(gf_binder *binder, gf_sql_list relations, gf_sql_scope *out);
+/* Fills an empty scope from relations that are about to be joined, renaming fields that clash. */
+GF_CHECKED gf_status gf_bind_joint_scope(gf_binder *binder, gf_sql_list relations, gf_sql_scope *scope);
 /* Inner joins on the equalities in `condition` (which may be NULL), filtered by the rest of it. */
 GF_CHECKED gf_status gf_bind_inner_joins(gf_binder *binder, const char *at, gf_sql_list relations,
                                          gf_expr *condition, gf_plan **out);

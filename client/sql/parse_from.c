@@ -73,6 +73,7 @@ static gf_status parse_table(gf_parser *parser, gf_ast_source *source)
 static gf_status parse_relation(gf_parser *parser, gf_ast_source **out)
 {
     const gf_token *first = gf_parser_peek(parser, 0);
+    GF_TRY(gf_parser_count_table(parser));
     if (!gf_parser_sees_query(parser) && gf_parser_accept(parser, "(")) {
         GF_TRY(gf_parse_source(parser, out));
         return gf_parser_expect(parser, ")");
@@ -97,14 +98,6 @@ static gf_status parse_relation(gf_parser *parser, gf_ast_source **out)
     return GF_OK;
 }
 
-static gf_status parse_counted_relation(gf_parser *parser, gf_ast_source **out)
-{
-    if (++parser->table_count > GF_SQL_MAX_TABLES)
-        return gf_parser_fail(parser, gf_parser_peek(parser, 0)->at, GF_INVALID,
-                              "the query names more than %d tables", GF_SQL_MAX_TABLES);
-    return parse_relation(parser, out);
-}
-
 static bool accept_join(gf_parser *parser, gf_ast_join_kind *kind)
 {
     for (size_t i = 0; i < GF_COUNT(join_words); i++) {
@@ -127,12 +120,12 @@ static gf_status parse_join_condition(gf_parser *parser, gf_ast_source *join)
 
 gf_status gf_parse_source(gf_parser *parser, gf_ast_source **out)
 {
-    GF_TRY(parse_counted_relation(parser, out));
+    GF_TRY(parse_relation(parser, out));
     for (;;) {
         gf_ast_source join = {.kind = GF_AST_JOIN, .at = gf_parser_peek(parser, 0)->at, .left = *out};
         if (!accept_join(parser, &join.join))
             return GF_OK;
-        GF_TRY(parse_counted_relation(parser, &join.right));
+        GF_TRY(parse_relation(parser, &join.right));
         GF_TRY(parse_join_condition(parser, &join));
         GF_TRY(GF_PARSER_NEW(parser, out));
         **out = join;

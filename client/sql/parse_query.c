@@ -94,9 +94,12 @@ static bool sees_end_of_list(const gf_parser *parser)
 }
 
 static gf_status parse_items(gf_parser *parser, gf_status (*parse_item)(gf_parser *, gf_ast_item *),
-                             gf_sql_list *items)
+                             size_t max_count, gf_sql_list *items)
 {
     do {
+        if (items->count == max_count)
+            return gf_parser_fail(parser, gf_parser_peek(parser, 0)->at, GF_INVALID,
+                                  "the clause has more than %zu items", max_count);
         gf_ast_item *item = NULL;
         GF_TRY(GF_PARSER_NEW(parser, &item));
         GF_TRY(parse_item(parser, item));
@@ -109,6 +112,7 @@ static gf_status parse_named_query(gf_parser *parser, gf_ast_source **out)
 {
     if (!gf_parser_sees_name(parser) || gf_parser_sees(parser, "RECURSIVE"))
         return gf_parser_unexpected(parser, "a name for the query");
+    GF_TRY(gf_parser_count_table(parser));
     const gf_token *name = gf_parser_take(parser);
     GF_TRY(GF_PARSER_NEW(parser, out));
     gf_ast_source *source = *out;
@@ -163,12 +167,12 @@ static gf_status parse_select(gf_parser *parser, gf_ast_query *query)
     query->distinct = gf_parser_accept(parser, "DISTINCT");
     if (!query->distinct)
         gf_parser_accept(parser, "ALL");
-    GF_TRY(parse_items(parser, parse_select_item, &query->select));
+    GF_TRY(parse_items(parser, parse_select_item, SIZE_MAX, &query->select));
     GF_TRY(parse_sources(parser, "FROM", gf_parse_source, &query->from));
     GF_TRY(parse_clause(parser, "WHERE", &query->where));
     query->group_by_all = gf_parser_accept(parser, "GROUP BY ALL");
     if (!query->group_by_all && gf_parser_accept(parser, "GROUP BY"))
-        GF_TRY(parse_items(parser, parse_group_item, &query->group_by));
+        GF_TRY(parse_items(parser, parse_group_item, GF_SQL_MAX_KEYS, &query->group_by));
     return parse_clause(parser, "HAVING", &query->having);
 }
 
@@ -178,7 +182,7 @@ static gf_status parse_order_and_limit(gf_parser *parser, gf_ast_query *query)
     if (query->order_by_all)
         query->order_of_all = parse_direction(parser);
     else if (gf_parser_accept(parser, "ORDER BY"))
-        GF_TRY(parse_items(parser, parse_order_item, &query->order_by));
+        GF_TRY(parse_items(parser, parse_order_item, GF_SQL_MAX_KEYS, &query->order_by));
 
     GF_TRY(parse_clause(parser, "OFFSET", &query->offset));
     if (!gf_parser_accept(parser, "LIMIT ALL"))

@@ -189,6 +189,14 @@ void gf_parser_ascend(gf_parser *parser)
     parser->nesting--;
 }
 
+gf_status gf_parser_count_table(gf_parser *parser)
+{
+    if (++parser->table_count > GF_SQL_MAX_TABLES)
+        return gf_parser_fail(parser, gf_parser_peek(parser, 0)->at, GF_INVALID,
+                              "the query names more than %d tables", GF_SQL_MAX_TABLES);
+    return GF_OK;
+}
+
 gf_status gf_parser_add(gf_parser *parser, gf_sql_list *list, const void *item)
 {
     return gf_sql_list_add(parser->ctx, parser->statement->arena, list, item);

@@ -6,6 +6,8 @@
 
 /* These keep every recursive walk, here and of the plan, within a thread's stack. */
 enum { GF_SQL_MAX_NESTING = 200, GF_SQL_MAX_CHAIN = 450, GF_SQL_MAX_TABLES = 256 };
+/* Of GROUP BY and of ORDER BY, each of whose items is compared with the others. */
+enum { GF_SQL_MAX_KEYS = 1000 };
 
 typedef struct {
     gf_ctx *ctx;
@@ -42,6 +44,9 @@ bool gf_parser_sees_bare_alias(const gf_parser *parser);
 /* Every recursive rule is bracketed by these. */
 GF_CHECKED gf_status gf_parser_descend(gf_parser *parser);
 void gf_parser_ascend(gf_parser *parser);
+
+/* Counts one more table or WITH query towards GF_SQL_MAX_TABLES. */
+GF_CHECKED gf_status gf_parser_count_table(gf_parser *parser);
 
 GF_CHECKED gf_status gf_parser_add(gf_parser *parser, gf_sql_list *list, const void *item);
 GF_CHECKED gf_status gf_parser_node(gf_parser *parser, gf_ast_kind kind, const char *at, const char *name,

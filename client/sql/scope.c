@@ -3,6 +3,56 @@
 
 #include "sql/binder.h"
 
+/* FNV-1a, blind to the bit that tells ASCII cases apart. */
+static uint64_t hash_name(const char *name)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (; *name; name++)
+        hash = (hash ^ ((unsigned char)*name | 0x20u)) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
+/* All that was indexed under this name in any case, and perhaps more; oldest first. */
+static gf_sql_list candidates(const gf_memo *index, const char *name)
+{
+    const gf_sql_list *bucket = index ? gf_memo_get(index, hash_name(name)) : NULL;
+    return bucket ? *bucket : (gf_sql_list){0};
+}
+
+static void destroy_index(void *index)
+{
+    gf_memo_free(index);
+}
+
+static gf_status add_to_index(gf_binder *binder, gf_memo **index, const char *name, const void *item)
+{
+    if (!*index)
+        GF_TRY(gf_binder_adopt(binder, binder->statement->text, GF_NEW(binder->ctx, index, destroy_index),
+                               index));
+    gf_sql_list *bucket = gf_memo_get(*index, hash_name(name));
+    if (!bucket) {
+        GF_TRY(GF_BINDER_NEW(binder, &bucket, 1));
+        GF_TRY(gf_memo_put(binder->ctx, *index, hash_name(name), bucket));
+    }
+    return gf_binder_add(binder, bucket, item);
+}
+
+gf_status gf_scope_add_columns(gf_binder *binder, gf_sql_scope *scope, gf_sql_list columns)
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        const gf_sql_column *column = columns.items[i];
+        GF_TRY(gf_binder_add(binder, &scope->columns, column));
+        GF_TRY(add_to_index(binder, &scope->column_index, column->name, column));
+    }
+    return GF_OK;
+}
+
+gf_status gf_scope_add_alias(gf_binder *binder, gf_sql_scope *scope, const gf_sql_term *alias)
+{
+    GF_TRY(gf_binder_add(binder, &scope->aliases, alias));
+    return add_to_index(binder, &scope->alias_index, alias->name, alias);
+}
+
 static bool answers_to(const gf_sql_column *column, const gf_ast_expr *node)
 {
     if (strcasecmp(column->name, node->name) != 0)
@@ -16,8 +66,9 @@ typedef struct {
 } name_match;
 
 /* Exact case settles a tie within a table. Between tables it would hide a mistake, so there it does not. */
-static name_match match_name(gf_sql_list columns, const gf_ast_expr *node)
+static name_match match_name(const gf_sql_scope *scope, const gf_ast_expr *node)
 {
+    gf_sql_list columns = candidates(scope->column_index, node->name);
     name_match match = {0};
     for (size_t i = 0; i < columns.count; i++) {
         gf_sql_column *column = columns.items[i];
@@ -40,10 +91,10 @@ static gf_status refuse_ambiguous(gf_binder *binder, const gf_ast_expr *node, na
                           match.rival->name);
 }
 
-gf_status gf_scope_find_column(gf_binder *binder, gf_sql_list columns, const gf_ast_expr *node,
+gf_status gf_scope_find_column(gf_binder *binder, const gf_sql_scope *scope, const gf_ast_expr *node,
                                gf_sql_column **out)
 {
-    name_match match = match_name(columns, node);
+    name_match match = match_name(scope, node);
     if (match.column && match.rival)
         return refuse_ambiguous(binder, node, match);
     *out = match.column;
@@ -53,8 +104,9 @@ gf_status gf_scope_find_column(gf_binder *binder, gf_sql_list columns, const gf_
 const gf_sql_term *gf_scope_find_alias(const gf_sql_scope *scope, const char *name)
 {
     const gf_sql_term *found = NULL;
-    for (size_t i = scope->aliases.count; i-- > 0;) {
-        const gf_sql_term *term = scope->aliases.items[i];
+    gf_sql_list aliases = candidates(scope->alias_index, name);
+    for (size_t i = aliases.count; i-- > 0;) {
+        const gf_sql_term *term = aliases.items[i];
         if (!strcmp(term->name, name))
             return term;
         if (!found && !strcasecmp(term->name, name))
@@ -88,7 +140,7 @@ gf_status gf_scope_resolve(gf_binder *binder, const gf_sql_scope *scope, const g
     if (!scope->schema && !node->table)
         return gf_binder_field(binder, node->at, node->name, out);
 
-    name_match match = match_name(scope->columns, node);
+    name_match match = match_name(scope, node);
     if (match.column && !match.rival) {
         const gf_sql_column *column = node->table ? match.column : match.column->unqualified;
         return gf_binder_field(binder, node->at, column->field, out);

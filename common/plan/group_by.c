@@ -1,4 +1,5 @@
 /* Splits the outputs of a group-by into an aggregate, and a projection over its columns. */
+#include "base/memo.h"
 #include "functions/function.h"
 #include "plan/plan.h"
 
@@ -9,35 +10,42 @@ typedef struct {
     const gf_schema *input;
     gf_schema *names;
     gf_named_expr *columns; /* of the aggregate: keys, then reductions */
-    /* Every subtree lifted so far, so that shared ones are walked once. */
-    struct lifted {
-        const gf_expr *below;
-        gf_expr *above;
-    } * lifted;
-    size_t lifted_count;
+    gf_memo lifted;         /* by hash, every subtree lifted so far, so that shared ones are walked once */
+    gf_expr *latest;        /* what the last of them became */
 } splitter;
+
+typedef struct lifted_subtree {
+    const gf_expr *below;
+    gf_expr *above;
+    struct lifted_subtree *next; /* of the same hash */
+} lifted_subtree;
 
 static void free_splitter(splitter *self)
 {
     gf_unref(self->arena);
     gf_unref(self->names);
     gf_unref(self->columns);
-    gf_unref(self->lifted);
+    gf_memo_free(&self->lifted);
 }
 
 static gf_status remember(gf_ctx *ctx, splitter *self, const gf_expr *below, gf_expr *above)
 {
+    lifted_subtree *entry = NULL, *first = gf_memo_get(&self->lifted, below->hash);
     GF_TRY(gf_arena_keep(ctx, self->arena, above));
-    GF_TRY(GF_RESERVE(ctx, &self->lifted, self->lifted_count + 1));
-    self->lifted[self->lifted_count++] = (struct lifted){below, above};
+    GF_TRY(GF_ARENA(ctx, self->arena, &entry, 1));
+    *entry = (lifted_subtree){below, above, first ? first->next : NULL};
+    self->latest = above;
+    if (!first)
+        return gf_memo_put(ctx, &self->lifted, below->hash, entry);
+    first->next = entry;
     return GF_OK;
 }
 
 static gf_expr *recall(const splitter *self, const gf_expr *below)
 {
-    for (size_t i = 0; i < self->lifted_count; i++)
-        if (gf_expr_equal(self->lifted[i].below, below))
-            return self->lifted[i].above;
+    for (const lifted_subtree *entry = gf_memo_get(&self->lifted, below->hash); entry; entry = entry->next)
+        if (gf_expr_equal(entry->below, below))
+            return entry->above;
     return NULL;
 }
 
@@ -86,7 +94,7 @@ static gf_status lift(gf_ctx *ctx, splitter *self, gf_expr *expr, gf_expr **out)
         return gf_fail(ctx, GF_INVALID,
                        "column \"%s\" must be a group key or be inside an aggregate function", expr->name);
     GF_TRY(gf_function_reduces(expr->function) ? add_column(ctx, self, expr) : lift_call(ctx, self, expr));
-    *out = self->lifted[self->lifted_count - 1].above;
+    *out = self->latest;
     return GF_OK;
 }
 
