@@ -150,9 +150,8 @@ class Generator:
 
     def filter(self):
         columns = ", ".join(self.some(COLUMNS, 3))
-        return Query(
-            f"SELECT id, {columns}, {self.number()} AS n FROM t WHERE {self.condition()}", ordered=True
-        )
+        text = f"SELECT id, {columns}, {self.number()} AS n FROM t WHERE {self.condition()}"
+        return Query(text, ordered=False)
 
     def reduce(self):
         return Query(f"SELECT {self.reductions()} FROM t {self.where()}", ordered=True)
@@ -209,10 +208,28 @@ class Generator:
         text += f" LIMIT {self.pick([5, self.rows // 3])} OFFSET {self.pick([0, 2, self.rows // 9])}"
         return Query(re.sub(r"\[.*?\]", "", text), ordered=True, duckdb_text=re.sub(r"[][]", "", text))
 
+    def derived(self, table):
+        """Some of a table's rows, still in the order of `id`, by way of other operators."""
+        limit = f"LIMIT {self.random.randrange(self.rows)} OFFSET {self.pick([0, 0, self.rows // 11])}"
+        return self.pick(
+            [
+                f"SELECT * FROM {table} {self.where()} {limit}",
+                f"SELECT * FROM {table} ORDER BY id {limit}",
+                f"SELECT DISTINCT * FROM {table} {self.where()}",
+                f"SELECT a.* FROM {table} a JOIN {table} b USING (id) {self.where('b.')}",
+            ]
+        )
+
+    def nested(self, query):
+        tables = ", ".join(f"{table} AS ({self.derived(table)})" for table in self.some(["t", "u"], 2))
+        prefix = f"WITH {tables} "
+        return Query(prefix + query.text, query.ordered, prefix + (query.duckdb_text or query.text))
+
     def queries(self, rounds):
         shapes = [self.filter, self.reduce, self.group, self.group, self.distinct]
         shapes += [self.join, self.join_and_group, self.sort, self.implied_order]
-        return [shape() for _ in range(rounds) for shape in shapes]
+        queries = [shape() for _ in range(rounds) for shape in shapes]
+        return [self.nested(query) if self.random.random() < 0.4 else query for query in queries]
 
 
 @pytest.fixture(scope="module")

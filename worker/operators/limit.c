@@ -23,8 +23,10 @@ static gf_status push_limit(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
     self->output->source = batch;
     gf_batch_begin(self->output, GF_MIN(batch->rows, self->limit - self->passed));
     self->passed += self->output->rows;
+    GF_TRY(gf_operator_push(ctx, base->next, self->output));
+    /* Not sooner: the steps after this one would stop short of these last rows. */
     base->task->satisfied |= self->passed == self->limit;
-    return gf_operator_push(ctx, base->next, self->output);
+    return GF_OK;
 }
 
 static gf_status restart(gf_ctx *ctx, gf_operator *base)
