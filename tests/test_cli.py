@@ -179,6 +179,18 @@ def test_large_results_keep_their_order_and_values(select_all, engine):
     assert [(float(real), word) for real, word in rows] == list(zip(reals, words, strict=True))
 
 
+def test_floats_are_spelled_as_python_spells_them(select_all):
+    rng = random.Random(3)
+    edges = [
+        math.nextafter(10.0**power, toward)
+        for power in range(-6, 18)
+        for toward in (0, 10.0**power, math.inf)
+    ]
+    decimals = [rng.randrange(-(10 ** rng.randint(1, 17)), 10) / 10 ** rng.randint(0, 7) for _ in range(5000)]
+    reals = [0.0, -0.0, *edges, *decimals]
+    assert run_cli("sql", select_all(f=reals), "--format", "csv").stdout.split() == ["f", *map(repr, reals)]
+
+
 def test_help_version_and_functions():
     text = run_cli("--help").stdout
     assert all(word in text for word in ["sql QUERY", "run JOB.sql", "--format", "--memory-limit=SIZE"])

@@ -46,15 +46,50 @@ static gf_status store_string(gf_ctx *ctx, gf_arena *scratch, const char *text, 
     return GF_OK;
 }
 
+enum { PRINTED_ROWS = 128 };
+
+/* gf_string_of without its branches and variable-length copy, for text that may be read past its end. */
+GF_INLINE void view_padded_text(const char *text, size_t length, gf_string *out)
+{
+    uint32_t head;
+    uint64_t tail;
+    memcpy(&head, text, sizeof head);
+    memcpy(&tail, text + sizeof head, sizeof tail);
+    size_t head_bytes = GF_MIN(length, sizeof head), tail_bytes = GF_MIN(length - head_bytes, sizeof tail);
+    head &= (uint32_t)((1ull << 8 * head_bytes) - 1);
+    tail &= (1ull << 4 * tail_bytes << 4 * tail_bytes) - 1;
+    uint64_t words[] = {length | (uint64_t)head << 32,
+                        length > GF_STRING_INLINE_BYTES ? (uintptr_t)text : tail};
+    memcpy(out, words, sizeof words);
+}
+
+/* Views are made only once a run of rows is printed: reading bytes that were just written one by one stalls.
+ */
+static gf_status print_run(gf_ctx *ctx, gf_kernel_call *call, gf_type from, size_t first, size_t rows)
+{
+    char printed[(PRINTED_ROWS + 1) * GF_PRINTED_BYTES];
+    size_t starts[PRINTED_ROWS + 1] = {0}, longest = 0;
+    for (size_t i = 0; i < rows; i++) {
+        gf_value value = gf_value_load(call->args->kind, call->args->data, first + i);
+        size_t length =
+            gf_row_matters(call, first + i) ? gf_value_print(from, value, printed + starts[i]) : 0;
+        starts[i + 1] = starts[i] + length;
+        longest = GF_MAX(longest, length);
+    }
+    char *text = printed;
+    if (longest > GF_STRING_INLINE_BYTES) {
+        GF_TRY(gf_arena_bytes(ctx, call->scratch, starts[rows], &text));
+        memcpy(text, printed, starts[rows]);
+    }
+    for (size_t i = 0; i < rows; i++)
+        view_padded_text(text + starts[i], starts[i + 1] - starts[i], (gf_string *)call->result + first + i);
+    return GF_OK;
+}
+
 static gf_status print_values(gf_ctx *ctx, gf_kernel_call *call, gf_type from)
 {
-    gf_string *out = call->result;
-    for (size_t i = 0; i < call->rows; i++) {
-        char text[GF_PRINTED_BYTES];
-        gf_value value = gf_value_load(call->args->kind, call->args->data, i);
-        size_t length = gf_row_matters(call, i) ? gf_value_print(from, value, text) : 0;
-        GF_TRY(store_string(ctx, call->scratch, text, length, &out[i]));
-    }
+    for (size_t first = 0; first < call->rows; first += PRINTED_ROWS)
+        GF_TRY(print_run(ctx, call, from, first, GF_MIN(call->rows - first, PRINTED_ROWS)));
     return GF_OK;
 }
 

@@ -14,14 +14,32 @@ static char *put_text(char *at, const char *text)
     return mempcpy(at, text, strlen(text));
 }
 
-static char *put_digits(char *at, uint64_t number, size_t min_digits)
+GF_INLINE char *put_pair(char *at, uint64_t below_100)
 {
-    size_t count = 1;
-    for (uint64_t rest = number; rest >= 10; rest /= 10)
-        count++;
-    char *end = at + GF_MAX(count, min_digits);
-    for (char *digit = end; digit > at; number /= 10)
-        *--digit = (char)('0' + number % 10);
+#define TENS(digit) \
+#digit "0" #digit "1" #digit "2" #digit "3" #digit "4" #digit "5" #digit "6" #digit "7" #digit \
+           "8" #digit "9"
+    static const char pairs[] =
+        TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
+    return mempcpy(at, &pairs[2 * below_100], 2);
+}
+
+/* The number of bits gives the number of digits, or one too many. */
+GF_INLINE size_t digit_count(uint64_t number)
+{
+    static const uint64_t powers[] = {1,    10,   100,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
+                                      1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    size_t guess = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 / 4096; /* log10(2) */
+    return guess + ((number | 1) >= powers[guess]);
+}
+
+GF_INLINE char *put_digits(char *at, uint64_t number, size_t min_digits)
+{
+    char *end = at + GF_MAX(digit_count(number), min_digits), *next = end;
+    for (; next - at >= 2; number /= 100)
+        put_pair(next -= 2, number % 100);
+    if (next > at)
+        *at = (char)('0' + number);
     return end;
 }
 
@@ -53,16 +71,10 @@ static char *put_plain(char *at, const char *digits, int count, int exponent)
     return at;
 }
 
-static char *put_float(char *at, double number, bool single)
+static char *put_from_scientific(char *at, double size, bool single)
 {
-    if (isnan(number))
-        return put_text(at, "nan");
-    at = put_sign(at, signbit(number));
-    if (isinf(number))
-        return put_text(at, "inf");
-
     char text[GF_SCIENTIFIC_BYTES], digits[GF_SCIENTIFIC_BYTES];
-    size_t length = gf_float_to_scientific(fabs(number), single, text), mark = 0;
+    size_t length = gf_float_to_scientific(size, single, text), mark = 0;
     int count = 0, exponent = 0;
     for (; text[mark] != 'e'; mark++)
         if (text[mark] != '.')
@@ -75,12 +87,43 @@ static char *put_float(char *at, double number, bool single)
     return put_plain(at, digits, count, exponent);
 }
 
+/* Prices and the like. Up to 15 digits, only one decimal rounds to a given double, so it is the shortest.
+ * NULL for any other number. */
+static char *put_short_decimal(char *at, double size)
+{
+    enum { PLACES = 4, SCALE = 10000 };
+    int64_t scaled = size < 1e11 ? (int64_t)(size * SCALE + 0.5) : 0;
+    if ((double)scaled / SCALE != size)
+        return NULL;
+    int fraction = (int)(scaled % SCALE);
+    at = put_text(put_digits(at, (uint64_t)scaled / SCALE, 1), ".");
+    at = put_digits(at, (uint64_t)fraction, PLACES);
+    return at - (fraction % 10 == 0) - (fraction % 100 == 0) - (fraction % 1000 == 0);
+}
+
+static char *put_float(char *at, double number, bool single)
+{
+    if (isnan(number))
+        return put_text(at, "nan");
+    at = put_sign(at, signbit(number));
+    if (isinf(number))
+        return put_text(at, "inf");
+    double size = fabs(number);
+    char *end = single ? NULL : put_short_decimal(at, size);
+    if (end)
+        return end;
+    /* Whole numbers are left out, because to_chars gives all their digits and not the fewest. */
+    bool is_plain_fraction = size >= 1e-4 && size < 1e15 && size != (double)(int64_t)size;
+    return is_plain_fraction ? at + gf_float_to_fixed(size, single, at)
+                             : put_from_scientific(at, size, single);
+}
+
 static char *put_date(char *at, int64_t days)
 {
     gf_date date = gf_date_from_days(days);
     at = put_digits(at, (uint64_t)(date.year > 0 ? date.year : 1 - date.year), 4);
-    at = put_digits(put_text(at, "-"), (uint64_t)date.month, 2);
-    at = put_digits(put_text(at, "-"), (uint64_t)date.day, 2);
+    at = put_pair(put_text(at, "-"), (uint64_t)date.month);
+    at = put_pair(put_text(at, "-"), (uint64_t)date.day);
     return date.year > 0 ? at : put_text(at, " (BC)");
 }
 
@@ -89,8 +132,8 @@ static char *put_clock(char *at, int64_t ticks, gf_unit unit)
     uint64_t per_second = (uint64_t)gf_unit_per_second(unit);
     uint64_t seconds = magnitude(ticks) / per_second, fraction = magnitude(ticks) % per_second;
     at = put_digits(put_sign(at, ticks < 0), seconds / 3600, 2);
-    at = put_digits(put_text(at, ":"), seconds / 60 % 60, 2);
-    at = put_digits(put_text(at, ":"), seconds % 60, 2);
+    at = put_pair(put_text(at, ":"), seconds / 60 % 60);
+    at = put_pair(put_text(at, ":"), seconds % 60);
     if (fraction == 0)
         return at;
     at = put_digits(put_text(at, "."), fraction * (1000000000 / per_second), 9);
