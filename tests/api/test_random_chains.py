@@ -107,7 +107,7 @@ class Chain:
         return name, sql
 
     def do_gather(self):
-        self.frame = self.frame.with_columns(*expressions(v="cum_sum(v % 10)", s="reverse(s)"))
+        self.frame = self.frame.with_columns(*expressions(v="cum_sum(v % 10)", s="reverse_rows(s)"))
         self.model = self.model.with_columns((pl.col("v") % 10).cum_sum(), pl.col("s").reverse())
 
     def do_sort(self):
