@@ -42,28 +42,34 @@ enum { LOW, WRAPS };
             UNROLLED for (size_t i = 0; i < rows; i++) ADD(values[i]); \
     } while (0)
 
-#define ADD_INTEGER(expression) \
+/* A signed sum that has wrapped upwards is negative; an unsigned value only ever wraps it upwards. */
+#define ADD_INTEGER(value, wrapped_up) \
     do { \
-        __auto_type value = (expression); \
-        int64_t *total = &GF_STATE(int64_t, low, slots[i]), sum; \
-        if (__builtin_expect(__builtin_add_overflow(*total, value, &sum), 0)) \
-            GF_STATE(int64_t, wraps, slots[i]) += value > 0 ? 1 : -1; \
-        *total = sum; \
+        int64_t *total = &GF_STATE(int64_t, low, slots[i]); \
+        if (__builtin_expect(__builtin_add_overflow(*total, value, total), 0)) \
+            note_wrap(call, i, wrapped_up); \
     } while (0)
+#define ADD_SIGNED(value) ADD_INTEGER((int64_t)(value), *total < 0)
+#define ADD_UNSIGNED(value) ADD_INTEGER(value, true)
 #define ADD_FLOAT(value) GF_STATE(double, total, slots[i]) += (value)
+
+__attribute__((cold, noinline)) static void note_wrap(const gf_fold_call *call, size_t row, bool upwards)
+{
+    GF_STATE(int64_t, call->fields[WRAPS], call->slots[row]) += upwards ? 1 : -1;
+}
 
 static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
 {
     (void)ctx;
-    const gf_state_field low = call->fields[LOW], wraps = call->fields[WRAPS];
+    const gf_state_field low = call->fields[LOW];
     const uint32_t *slots = call->slots;
     const size_t rows = call->rows;
     if (call->inputs[0].kind == GF_I32)
-        FOR_EACH_VALUE(int32_t, ADD_INTEGER);
+        FOR_EACH_VALUE(int32_t, ADD_SIGNED);
     else if (call->inputs[0].kind == GF_I64)
-        FOR_EACH_VALUE(int64_t, ADD_INTEGER);
+        FOR_EACH_VALUE(int64_t, ADD_SIGNED);
     else
-        FOR_EACH_VALUE(uint64_t, ADD_INTEGER);
+        FOR_EACH_VALUE(uint64_t, ADD_UNSIGNED);
     return GF_OK;
 }
 

@@ -1,27 +1,30 @@
 /* A group's often-used fields are interleaved, so that all its reductions share a cache line.
  *
- * While there are few groups, neighbouring rows mostly update the same state and would wait for each
- * other's stores. So each group then has several copies, used in rotation and merged at the end. */
+ * When a batch has few groups, neighbouring rows mostly update the same state and would wait for each
+ * other's stores. Such batches go to a *window* instead: several copies of each state in a short range of
+ * groups, used in rotation, and merged when the rows move on to other groups. */
 #include "aggregate/states.h"
+
+#include "column/order.h"
 
 enum {
     COPIES = 8,
-    MAX_COPIED_BYTES = 24 << 10, /* what the first-level cache holds beside the inputs */
-    DISCARD_SLOTS = 8,           /* after the real ones; rows with nulls go here */
+    WINDOW_BYTES = 24 << 10, /* what the first-level cache holds beside the inputs */
+    DISCARD_SLOTS = 8,       /* after the real ones; rows with nulls go here */
     MIN_SLOTS = 64,
 };
 
 struct gf_states {
     const gf_aggregate_layout *layout;
-    size_t copies;   /* group g has slots g * copies onwards */
-    size_t groups;   /* reserved so far */
     size_t capacity; /* in slots */
     size_t row_bytes;
-    bool counts_rows; /* see count_rows */
-    size_t groups_counted;
     gf_state_field *fields;
     void *memory;
     gf_arena *strings;
+    bool counts_rows; /* see count_first_rows */
+    size_t groups_counted;
+    gf_states *window;
+    size_t window_first, window_used; /* in groups */
 };
 
 static void destroy_states(void *object)
@@ -30,6 +33,7 @@ static void destroy_states(void *object)
     gf_unref(states->fields);
     gf_unref(states->memory);
     gf_unref(states->strings);
+    gf_unref(states->window);
 }
 
 static gf_kind field_kind(const gf_aggregate_layout *layout, size_t field)
@@ -42,11 +46,11 @@ static size_t field_bytes(const gf_aggregate_layout *layout, size_t field)
     return GF_MAX(gf_kind_bytes(field_kind(layout, field)), sizeof(uint64_t));
 }
 
-static gf_status new_states(gf_ctx *ctx, const gf_aggregate_layout *layout, size_t copies, gf_states **out)
+gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layout, gf_states **out)
 {
     GF_AUTO gf_states *states = NULL;
     GF_TRY(GF_NEW(ctx, &states, destroy_states));
-    *states = (gf_states){layout, copies};
+    states->layout = layout;
     for (size_t f = 0; f < layout->field_count; f++)
         states->row_bytes += layout->is_rare[f] ? 0 : field_bytes(layout, f);
     for (size_t r = 0; r < layout->reduction_count; r++)
@@ -56,11 +60,6 @@ static gf_status new_states(gf_ctx *ctx, const gf_aggregate_layout *layout, size
     GF_TRY(gf_arena_new(ctx, &states->strings));
     *out = GF_MOVE(states);
     return GF_OK;
-}
-
-gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layout, gf_states **out)
-{
-    return new_states(ctx, layout, COPIES, out);
 }
 
 static void move_array(char *to, const gf_state_field *from, size_t old_slots, size_t slots, size_t stride)
@@ -99,28 +98,9 @@ static gf_status grow(gf_ctx *ctx, gf_states *states, size_t capacity)
 
 gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups)
 {
-    if (groups > 1 && groups * states->copies * states->row_bytes > MAX_COPIED_BYTES)
-        GF_TRY(gf_states_settle(ctx, states));
-    states->groups = GF_MAX(states->groups, groups);
-    size_t slots = GF_MAX(states->groups * states->copies, MIN_SLOTS);
-    return slots <= states->capacity ? GF_OK : grow(ctx, states, GF_MAX(slots, 2 * states->capacity));
-}
-
-GF_INLINE void rotate_copies(const uint32_t *restrict groups, size_t rows, uint32_t *restrict slots)
-{
-    for (uint32_t i = 0; i < (uint32_t)rows; i++)
-        slots[i] = groups[i] * COPIES + i % COPIES;
-}
-GF_PER_CPU(void, rotate_copies, (const uint32_t *restrict groups, size_t rows, uint32_t *restrict slots),
-           (groups, rows, slots))
-
-static const uint32_t *slots_of(gf_cpu cpu, const gf_states *states, const uint32_t *groups, size_t rows,
-                                uint32_t *buffer)
-{
-    if (states->copies == 1)
-        return groups;
-    GF_PICK(cpu, rotate_copies)(groups, rows, buffer);
-    return buffer;
+    if (states->memory && groups <= states->capacity)
+        return GF_OK;
+    return grow(ctx, states, GF_MAX(GF_MAX(groups, MIN_SLOTS), 2 * states->capacity));
 }
 
 GF_INLINE void mark_nulls(const uint8_t *restrict a, const uint8_t *restrict b, size_t rows,
@@ -200,30 +180,70 @@ static bool has_fields(const gf_reduction *reduction)
 
 /* Sums and extremes ask only whether a group had any value. Until a null turns up every group has, so it
  * is enough to count a group's first row. */
-static void count_rows(gf_states *states, const uint32_t *slots, size_t rows, size_t group_count)
+static void count_first_rows(gf_states *states, size_t group_count)
 {
-    const gf_state_field counts = states->fields[GF_ROWS_FIELD];
-    if (!states->counts_rows) {
-        for (; states->groups_counted < group_count; states->groups_counted++)
-            GF_STATE(uint64_t, counts, states->groups_counted * states->copies)++;
-    } else if (group_count == 1) {
-        GF_STATE(uint64_t, counts, 0) += rows;
-    } else {
+    for (; states->groups_counted < group_count; states->groups_counted++)
+        GF_STATE(uint64_t, states->fields[GF_ROWS_FIELD], states->groups_counted)++;
+}
+
+static void count_rows(gf_state_field counts, const uint32_t *slots, size_t rows)
+{
 #pragma GCC unroll 4
-        for (size_t i = 0; i < rows; i++)
-            GF_STATE(uint64_t, counts, slots[i])++;
+    for (size_t i = 0; i < rows; i++)
+        GF_STATE(uint64_t, counts, slots[i])++;
+}
+
+GF_INLINE void rotate_copies(const uint32_t *restrict groups, uint32_t first, size_t rows,
+                             uint32_t *restrict slots)
+{
+    for (uint32_t i = 0; i < (uint32_t)rows; i++)
+        slots[i] = (groups[i] - first) * COPIES + i % COPIES;
+}
+GF_PER_CPU(void, rotate_copies,
+           (const uint32_t *restrict groups, uint32_t first, size_t rows, uint32_t *restrict slots),
+           (groups, first, rows, slots))
+
+/* Makes the window cover a range of groups. */
+static gf_status move_window(gf_ctx *ctx, gf_states *states, gf_key_bounds groups, size_t window_groups)
+{
+    if (groups.low < states->window_first || groups.high >= states->window_first + window_groups) {
+        GF_TRY(gf_states_settle(ctx, states));
+        states->window_first = groups.low;
     }
+    if (!states->window)
+        GF_TRY(gf_states_new(ctx, states->layout, &states->window));
+    states->window_used = GF_MAX(states->window_used, groups.high + 1 - states->window_first);
+    return gf_states_reserve(ctx, states->window, states->window_used * COPIES);
 }
 
 gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *groups,
                            size_t group_count)
 {
-    uint32_t buffer[GF_BATCH_ROWS];
-    const uint32_t *slots = slots_of(ctx->cpu, states, groups, inputs->rows, buffer);
+    const size_t rows = inputs->rows, window_groups = GF_MAX(WINDOW_BYTES / COPIES / states->row_bytes, 1);
+    gf_key_bounds range = {0, group_count - 1};
+    if (group_count > window_groups) {
+        range = GF_NO_BOUNDS;
+        gf_key_bounds_cover(ctx->cpu, &range, &(gf_vector){GF_U32, groups}, rows);
+    }
+    gf_states *target = states;
+    uint32_t copies[GF_BATCH_ROWS];
+    const uint32_t *slots = groups;
+    if (range.high - range.low < GF_MIN(window_groups, rows / COPIES)) {
+        GF_TRY(move_window(ctx, states, range, window_groups));
+        GF_PICK(ctx->cpu, rotate_copies)(groups, (uint32_t)states->window_first, rows, copies);
+        target = states->window;
+        slots = copies;
+    }
     for (size_t r = 0; r < states->layout->reduction_count; r++)
         if (has_fields(&states->layout->reductions[r]))
-            GF_TRY(update_reduction(ctx, states, &states->layout->reductions[r], inputs, slots));
-    count_rows(states, slots, inputs->rows, group_count);
+            GF_TRY(update_reduction(ctx, target, &states->layout->reductions[r], inputs, slots));
+    states->counts_rows |= target->counts_rows;
+    if (!states->counts_rows)
+        count_first_rows(states, group_count);
+    else if (range.low == range.high)
+        GF_STATE(uint64_t, target->fields[GF_ROWS_FIELD], slots[0]) += rows;
+    else
+        count_rows(target->fields[GF_ROWS_FIELD], slots, rows);
     return GF_OK;
 }
 
@@ -251,16 +271,19 @@ static gf_status merge_reduction(gf_ctx *ctx, gf_states *states, const gf_reduct
     return reduction->reducer->merge ? reduction->reducer->merge(ctx, &call) : GF_OK;
 }
 
-gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups)
+static gf_status merge_states(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups)
 {
-    uint32_t buffer[GF_BATCH_ROWS];
-    const uint32_t *slots = slots_of(ctx->cpu, states, groups, rows->rows, buffer);
-    states->counts_rows = true; /* merged groups may have had only nulls */
-    GF_TRY(add_counts(ctx, states, GF_ROWS_FIELD, rows, slots));
+    GF_TRY(add_counts(ctx, states, GF_ROWS_FIELD, rows, groups));
     for (size_t r = 0; r < states->layout->reduction_count; r++)
         if (has_fields(&states->layout->reductions[r]))
-            GF_TRY(merge_reduction(ctx, states, &states->layout->reductions[r], rows, slots));
+            GF_TRY(merge_reduction(ctx, states, &states->layout->reductions[r], rows, groups));
     return GF_OK;
+}
+
+gf_status gf_states_merge(gf_ctx *ctx, gf_states *states, gf_batch *rows, const uint32_t *groups)
+{
+    states->counts_rows = true; /* merged groups may have had only nulls */
+    return merge_states(ctx, states, rows, groups);
 }
 
 gf_status gf_states_field(gf_ctx *ctx, const gf_states *states, size_t field, size_t first, size_t count,
@@ -296,26 +319,20 @@ static gf_status load_slots(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vect
 
 gf_status gf_states_settle(gf_ctx *ctx, gf_states *states)
 {
-    if (states->copies == 1)
-        return GF_OK;
-    GF_AUTO gf_states *merged = NULL;
+    GF_AUTO gf_states *window = GF_MOVE(states->window);
     GF_AUTO gf_batch *batch = NULL;
-    slot_range range = {states};
-    GF_TRY(new_states(ctx, states->layout, 1, &merged));
-    GF_TRY(gf_states_reserve(ctx, merged, states->groups));
+    if (!window)
+        return GF_OK;
+    slot_range range = {window};
     GF_TRY(gf_batch_new(ctx, states->layout->state_schema->width, load_slots, &range, &batch));
-    for (size_t slots = states->groups * COPIES; range.first < slots; range.first += GF_BATCH_ROWS) {
+    for (size_t slots = states->window_used * COPIES; range.first < slots; range.first += GF_BATCH_ROWS) {
         uint32_t groups[GF_BATCH_ROWS];
         gf_batch_begin(batch, GF_MIN(slots - range.first, GF_BATCH_ROWS));
         for (size_t i = 0; i < batch->rows; i++)
-            groups[i] = (uint32_t)((range.first + i) / COPIES);
-        GF_TRY(gf_states_merge(ctx, merged, batch, groups));
+            groups[i] = (uint32_t)(states->window_first + (range.first + i) / COPIES);
+        GF_TRY(merge_states(ctx, states, batch, groups));
     }
-    merged->counts_rows = states->counts_rows;
-    merged->groups_counted = states->groups_counted;
-    gf_states old = *states;
-    *states = *merged;
-    *merged = old;
+    states->window_used = 0;
     return GF_OK;
 }
 

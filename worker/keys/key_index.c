@@ -6,8 +6,9 @@ enum {
     MAX_CELLS = 1 << 22,
     /* Clearing the array must stay cheap beside the rows that use it. */
     CELLS_PER_ROW = 16,
-    /* After keys prove too wide, this many batches pass before they are measured again. */
+    /* After keys prove too wide or too mixed, this many batches pass before they are measured again. */
     BACKOFF_BATCHES = 64,
+    MIN_RUN_ROWS = 3,
 };
 
 #define UNSEEN UINT32_MAX
@@ -26,7 +27,7 @@ struct gf_key_index {
     uint32_t *cells;
     size_t cell_count;
     size_t credit_rows; /* rows seen that have not yet paid for a clearing */
-    size_t batches_to_skip;
+    size_t batches_to_skip, batches_without_runs;
 };
 
 static void destroy_index(void *object)
@@ -191,25 +192,95 @@ static gf_status ask_table(gf_ctx *ctx, gf_key_index *index, const gf_vector *ke
                           : gf_key_table_find(ctx, index->table, keys, rows, scratch, ids);
 }
 
-static gf_status fill_unseen(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, size_t rows,
-                             const uint32_t *positions, gf_arena *scratch, uint32_t *ids)
+static gf_status ask_table_about(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys,
+                                 const uint32_t *picks, size_t count, gf_arena *scratch, uint32_t **out)
 {
-    uint8_t *mask = NULL;
-    uint32_t *unseen = NULL, *found = NULL;
-    GF_TRY(GF_ARENA(ctx, scratch, &mask, rows));
-    GF_TRY(GF_ARENA(ctx, scratch, &unseen, rows));
-    for (size_t i = 0; i < rows; i++)
-        mask[i] = ids[i] == UNSEEN;
-    size_t count = gf_mask_select(ctx->cpu, mask, rows, unseen);
-
     gf_vector *picked = NULL;
     GF_TRY(GF_ARENA(ctx, scratch, &picked, index->table->key_count));
     for (size_t k = 0; k < index->table->key_count; k++)
-        GF_TRY(gf_vector_take(ctx, &keys[k], unseen, count, scratch, &picked[k]));
-    GF_TRY(GF_ARENA(ctx, scratch, &found, count));
-    GF_TRY(ask_table(ctx, index, picked, count, scratch, found));
+        GF_TRY(gf_vector_take(ctx, &keys[k], picks, count, scratch, &picked[k]));
+    GF_TRY(GF_ARENA(ctx, scratch, out, count));
+    return ask_table(ctx, index, picked, count, scratch, *out);
+}
+
+#define MARK_CHANGES(T, words) \
+    for (size_t i = 1; i < rows; i++) \
+        for (size_t w = 0; w < (words); w++) \
+    starts[i] |= ((const T *)items)[i * (words) + w] != ((const T *)items)[(i - 1) * (words) + w]
+
+/* Compares bits, so equal values may look different, which only splits a run. */
+GF_INLINE void mark_changes(const void *restrict items, size_t item_bytes, size_t rows,
+                            uint8_t *restrict starts)
+{
+    if (item_bytes == 1)
+        MARK_CHANGES(uint8_t, 1);
+    else if (item_bytes == 2)
+        MARK_CHANGES(uint16_t, 1);
+    else if (item_bytes == 4)
+        MARK_CHANGES(uint32_t, 1);
+    else if (item_bytes == 8)
+        MARK_CHANGES(uint64_t, 1);
+    else
+        MARK_CHANGES(uint64_t, 2);
+}
+GF_PER_CPU(void, mark_changes,
+           (const void *restrict items, size_t item_bytes, size_t rows, uint8_t *restrict starts),
+           (items, item_bytes, rows, starts))
+
+/* Sorted or clustered keys come in runs, of which only the first rows need hashing. */
+static gf_status ask_table_by_runs(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, size_t rows,
+                                   gf_arena *scratch, uint32_t *ids)
+{
+    if (index->batches_without_runs > 0) {
+        index->batches_without_runs--;
+        return ask_table(ctx, index, keys, rows, scratch, ids);
+    }
+    uint8_t mask[GF_BATCH_ROWS] = {1};
+    uint32_t starts[GF_BATCH_ROWS + GF_SLACK_BYTES], *found = NULL;
+    for (size_t k = 0; k < index->table->key_count; k++) {
+        GF_PICK(ctx->cpu, mark_changes)(keys[k].data, gf_vector_item_bytes(&keys[k]), rows, mask);
+        if (keys[k].valid)
+            GF_PICK(ctx->cpu, mark_changes)(keys[k].valid, 1, rows, mask);
+    }
+    size_t count = gf_mask_select(ctx->cpu, mask, rows, starts);
+    if (count > rows / MIN_RUN_ROWS) {
+        index->batches_without_runs = BACKOFF_BATCHES;
+        return ask_table(ctx, index, keys, rows, scratch, ids);
+    }
+    GF_TRY(ask_table_about(ctx, index, keys, starts, count, scratch, &found));
+    for (size_t i = 0, runs = 0; i < rows; i++) {
+        runs += mask[i];
+        ids[i] = found[runs - 1];
+    }
+    return GF_OK;
+}
+
+/* Marks the rows that are unseen, and do not just repeat the row before. */
+GF_INLINE void mark_unseen(const uint32_t *restrict ids, const uint32_t *restrict positions, size_t rows,
+                           uint8_t *restrict mask)
+{
+    mask[0] = ids[0] == UNSEEN;
+    for (size_t i = 1; i < rows; i++)
+        mask[i] = (ids[i] == UNSEEN) & (positions[i] != positions[i - 1]);
+}
+GF_PER_CPU(void, mark_unseen,
+           (const uint32_t *restrict ids, const uint32_t *restrict positions, size_t rows,
+            uint8_t *restrict mask),
+           (ids, positions, rows, mask))
+
+static gf_status fill_unseen(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, size_t rows,
+                             const uint32_t *positions, gf_arena *scratch, uint32_t *ids)
+{
+    uint32_t *cells = index->cells, firsts[GF_BATCH_ROWS + GF_SLACK_BYTES], *found = NULL;
+    uint8_t mask[GF_BATCH_ROWS];
+    GF_PICK(ctx->cpu, mark_unseen)(ids, positions, rows, mask);
+    size_t count = gf_mask_select(ctx->cpu, mask, rows, firsts);
+    GF_TRY(ask_table_about(ctx, index, keys, firsts, count, scratch, &found));
     for (size_t i = 0; i < count; i++)
-        ids[unseen[i]] = index->cells[positions[unseen[i]]] = found[i];
+        cells[positions[firsts[i]]] = found[i];
+    for (size_t i = 0; i < count; i++)
+        for (size_t row = firsts[i]; row < rows && positions[row] == positions[firsts[i]]; row++)
+            ids[row] = found[i];
     return GF_OK;
 }
 
@@ -245,7 +316,7 @@ gf_status gf_key_index_look_up(gf_ctx *ctx, gf_key_index *index, const gf_vector
         positions = positions_of(ctx->cpu, index, keys, rows, buffer);
     }
     if (!positions)
-        return ask_table(ctx, index, keys, rows, scratch, ids);
+        return ask_table_by_runs(ctx, index, keys, rows, scratch, ids);
     gf_look_up(ctx->cpu, sizeof *ids, index->cells, index->cell_count, positions, rows, ids);
     if (GF_PICK(ctx->cpu, any_unseen)(ids, rows))
         GF_TRY(fill_unseen(ctx, index, keys, rows, positions, scratch, ids));

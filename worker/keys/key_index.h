@@ -2,7 +2,7 @@
  *
  * Where the keys are dictionary codes or integers of a small range, together they index an array of key
  * numbers, and only a combination's first row is hashed. The array adapts to the values that it sees and
- * trusts no statistics; other keys go straight to the table. One thread at a time. */
+ * trusts no statistics; other keys go to the table, once for each run of equal ones. One thread at a time. */
 #pragma once
 
 #include "keys/key_table.h"
