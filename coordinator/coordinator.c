@@ -1,5 +1,6 @@
 #include "optimizer/optimizer.h"
 #include "stages/lower.h"
+#include "stages/write.h"
 
 /* A frame this wide is spread by columns too, so that work on a few of them runs on all workers. */
 enum { WIDE_FRAME_COLUMNS = 1024, WIDE_GROUP_COLUMNS = 256 };
@@ -111,13 +112,25 @@ gf_status gf_coordinator_run(gf_ctx *ctx, gf_coordinator *coordinator, const gf_
     return finish_job(&job);
 }
 
+gf_status gf_coordinator_stream(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
+                                const gf_job_options *options, gf_grid_visitor visit, void *user)
+{
+    AUTO_JOB gf_job job = {coordinator};
+    GF_AUTO gf_flow *flow = NULL;
+    GF_TRY(start_job(ctx, &job, plan, options, &flow));
+    bool is_stored = flow->grid && flow->plan->input_count == 0;
+    GF_TRY(is_stored ? visit(ctx, user, flow->grid)
+                     : gf_execute_in_waves(ctx, &job, flow, GF__SINK__COLLECT, visit, user));
+    return finish_job(&job);
+}
+
 gf_status gf_coordinator_write_parquet(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
                                        const char *path, const gf_job_options *options)
 {
     AUTO_JOB gf_job job = {coordinator};
     GF_AUTO gf_flow *flow = NULL;
     GF_TRY(start_job(ctx, &job, plan, options, &flow));
-    GF_TRY(gf_execute_write(ctx, &job, flow, path));
+    GF_TRY(gf_write_parquet(ctx, &job, flow, path));
     return finish_job(&job);
 }
 

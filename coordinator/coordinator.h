@@ -35,7 +35,7 @@ typedef struct {
 } gf_report;
 
 typedef struct {
-    /* Optional; called on the calling thread as tasks end. Stages count from zero. */
+    /* Optional; called on the calling thread while tasks run. Stages count from zero. */
     void (*progress)(void *user, size_t stage, size_t tasks_done, size_t task_count);
     void *user;
     gf_report **report; /* optional; receives an owned report on success */
@@ -52,6 +52,11 @@ GF_CHECKED gf_status gf_coordinator_run(gf_ctx *ctx, gf_coordinator *coordinator
 /* Persists a plan with at most `group_width` columns to a group, and a band's groups on different workers. */
 GF_CHECKED gf_status gf_coordinator_spread(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
                                            size_t group_width, const gf_job_options *options, gf_grid **out);
+typedef gf_status (*gf_grid_visitor)(gf_ctx *ctx, void *user, const gf_grid *rows);
+/* Runs a plan and hands its result over in order, in at least one part, so that it never has to be in
+ * memory whole. A result of up to 64 MiB is complete before its first part is handed over. */
+GF_CHECKED gf_status gf_coordinator_stream(gf_ctx *ctx, gf_coordinator *coordinator, const gf_plan *plan,
+                                           const gf_job_options *options, gf_grid_visitor visit, void *user);
 /* `path` is absolute. */
 GF_CHECKED gf_status gf_coordinator_write_parquet(gf_ctx *ctx, gf_coordinator *coordinator,
                                                   const gf_plan *plan, const char *path,

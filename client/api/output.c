@@ -10,11 +10,9 @@ static gf_status write_text(gf_ctx *ctx, const gf_frame *frame, gf_format format
         return gf_fail(ctx, GF_INVALID, "Parquet is written to a file, not to a stream");
     if (format != GF_FORMAT_TABLE && format != GF_FORMAT_CSV && format != GF_FORMAT_JSON)
         return gf_fail(ctx, GF_INVALID, "unknown format %d", (int)format);
-    GF_AUTO gf_grid *grid = NULL;
-    GF_TRY(gf_frame_compute(ctx, frame, &grid));
     if (format == GF_FORMAT_TABLE)
-        return gf_write_table(ctx, frame->session, grid, max_rows ? max_rows : UINT64_MAX, sink);
-    return gf_write_records(ctx, frame->session, grid, format, sink);
+        return gf_write_table(ctx, frame->session, frame->plan, max_rows ? max_rows : UINT64_MAX, sink);
+    return gf_write_records(ctx, frame->session, frame->plan, format, sink);
 }
 
 gf_error *gf_frame_print(const gf_frame *frame, uint64_t max_rows, FILE *stream)

@@ -185,7 +185,8 @@ typedef enum { GF_FORMAT_TABLE, GF_FORMAT_CSV, GF_FORMAT_JSON, GF_FORMAT_PARQUET
 
 /* An aligned table of at most `max_rows` rows, the first and the last; zero means all. */
 GF_FALLIBLE gf_error *gf_frame_print(const gf_frame *frame, uint64_t max_rows, FILE *stream);
-/* Every row, in a text format. Nothing is written unless the frame was computed. Flushes the stream. */
+/* Every row, in a text format. A result of up to 64 MiB is computed before any of it is written; a larger one
+ * is written as it comes. Flushes the stream. */
 GF_FALLIBLE gf_error *gf_frame_write(const gf_frame *frame, gf_format format, FILE *stream);
 /* Every row, atomically: after an error or a kill, whatever was at the path still stands. */
 GF_FALLIBLE gf_error *gf_frame_save(const gf_frame *frame, gf_format format, const char *path);

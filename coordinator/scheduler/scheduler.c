@@ -178,12 +178,14 @@ static gf_status drive(gf_ctx *ctx, schedule *self, const gf_job_options *option
         GF_AUTO gf_message *reply = NULL;
         GF_TRY(gf_ctx_check(ctx));
         GF_TRY(next_reply(ctx, self, &reply));
-        if (!reply)
-            continue;
-        note_reply(self, reply);
-        GF_TRY(dispatch(ctx, self));
+        if (reply) {
+            note_reply(self, reply);
+            GF_TRY(dispatch(ctx, self));
+        }
+        size_t earlier = self->spec->tasks[0]->index;
         if (options->progress)
-            options->progress(options->user, stage_number, self->tasks_done, self->spec->task_count);
+            options->progress(options->user, stage_number, earlier + self->tasks_done,
+                              earlier + self->spec->task_count + self->spec->later_task_count);
     }
     return GF_OK;
 }

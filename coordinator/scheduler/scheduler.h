@@ -18,7 +18,8 @@ typedef struct {
     Gf__Task **tasks;
     gf_node *homes; /* per task: where most of its input is */
     gf_placement placement;
-    uint64_t enough_rows; /* no more tasks start once the first ones have written this many */
+    size_t later_task_count; /* for progress, if this is one wave of a stage */
+    uint64_t enough_rows;    /* no more tasks start once the first ones have written this many */
 } gf_stage_spec;
 
 typedef struct {

@@ -11,7 +11,8 @@
 enum {
     GATHER_ROWS = 1 << 18, /* more than this in one partition is no longer a merge of summaries */
     BANDS_PER_ROW_GROUP = 4,
-    WRITE_WAVE_TASKS_PER_SLOT = 4, /* a file is written in waves, so that memory does not grow with it */
+    WAVE_BYTES = 64 << 20,
+    WAVE_GROWTH = 4,
 };
 
 static void free_spec(gf_stage_spec *spec)
@@ -241,51 +242,68 @@ gf_status gf_execute_shuffle(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__
 }
 
 typedef struct {
-    gf_dataset *dataset;
-    const char *path;
-    const gf_schema *schema;
-} output_file;
+    gf_stage_spec all;
+    gf_schema *schema; /* of the blocks */
+    size_t next_task, wave_tasks;
+    size_t held_count;
+    gf_grid **held; /* results that have not been handed over yet */
+    uint64_t held_bytes;
+} waves;
 
-/* `groups` may be NULL. */
-static gf_status append_to_file(gf_ctx *ctx, gf_job *job, const output_file *file, const gf_grid *groups,
-                                bool commit)
+static void free_waves(waves *self)
 {
-    GF_AUTO gf_message *request = NULL;
-    GF_TRY(gf_control_new(ctx, GF__BODY__KIND_WRITE_FILE, &request));
-    Gf__WriteFile *write = request->body->write_file;
-    write->dataset = file->dataset->id;
-    write->commit = commit;
-    GF_TRY(gf_arena_strndup(ctx, request->arena, file->path, strlen(file->path), &write->path));
-    GF_TRY(gf_schema_encode(ctx, file->schema, request->arena, &write->schema));
-    if (groups)
-        GF_TRY(gf_grid_input(ctx, groups, 0, groups->band_count, request->arena, &write->groups));
-    return gf_cluster_call(ctx, job->coordinator, 0, request, NULL);
+    free_spec(&self->all);
+    gf_unref(self->schema);
+    gf_unref_all(self->held, self->held_count);
 }
 
-gf_status gf_execute_write(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const char *path)
+/* Threads idle at the end of each wave, so waves grow for as long as their output stays small. */
+static gf_status run_wave(gf_ctx *ctx, gf_job *job, const gf_flow *flow, waves *self)
 {
-    AUTO_SPEC gf_stage_spec spec = {0};
-    GF_AUTO gf_schema *encoded = NULL;
-    GF_AUTO gf_dataset *dataset = NULL;
-    GF_TRY(describe_flow(ctx, job, flow, GF__SINK__ENCODE_PARQUET, false, &spec));
-    spec.stage->block_rows = BANDS_PER_ROW_GROUP * gf_band_rows(job->coordinator, flow->plan->schema);
-    GF_TRY(gf_schema_new(ctx, &encoded));
-    GF_TRY(gf_schema_add(ctx, encoded, "bytes", GF_TYPE(UINT8)));
-    GF_TRY(gf_cluster_new_dataset(ctx, job->coordinator, &dataset));
-    output_file file = {dataset, path, flow->plan->schema};
-    GF_TRY(append_to_file(ctx, job, &file, NULL, false));
+    gf_stage_spec wave = self->all;
+    wave.tasks += self->next_task;
+    wave.homes += self->next_task;
+    wave.task_count = GF_MIN(self->wave_tasks, self->all.task_count - self->next_task);
+    wave.later_task_count = self->all.task_count - self->next_task - wave.task_count;
+    job->stage_count -= self->next_task > 0; /* all the waves are one stage */
+    self->next_task += wave.task_count;
 
-    size_t wave_tasks = WRITE_WAVE_TASKS_PER_SLOT * gf_cluster_slots(job->coordinator);
-    for (size_t first = 0; first < spec.task_count; first += wave_tasks) {
-        gf_stage_spec wave = spec;
-        wave.tasks += first;
-        wave.homes += first;
-        wave.task_count = GF_MIN(wave_tasks, spec.task_count - first);
-        GF_AUTO gf_stage_output *output = NULL;
-        GF_AUTO gf_grid *groups = NULL;
-        GF_TRY(run_stage(ctx, job, flow, &wave, false, &output));
-        GF_TRY(grid_of_output(ctx, output, encoded, &groups));
-        GF_TRY(append_to_file(ctx, job, &file, groups, false));
+    GF_AUTO gf_stage_output *output = NULL;
+    GF_TRY(run_stage(ctx, job, flow, &wave, false, &output));
+    GF_TRY(GF_RESERVE(ctx, &self->held, self->held_count + 1));
+    GF_TRY(grid_of_output(ctx, output, self->schema, &self->held[self->held_count]));
+    uint64_t bytes = gf_grid_bytes(self->held[self->held_count++]);
+    self->held_bytes += bytes;
+    size_t slots = gf_cluster_slots(job->coordinator);
+    if (bytes < WAVE_BYTES / WAVE_GROWTH)
+        self->wave_tasks *= WAVE_GROWTH;
+    else if (bytes > WAVE_BYTES)
+        self->wave_tasks = GF_MAX(self->wave_tasks / WAVE_GROWTH, slots);
+    return GF_OK;
+}
+
+gf_status gf_execute_in_waves(gf_ctx *ctx, gf_job *job, const gf_flow *flow, Gf__Sink sink,
+                              gf_grid_visitor visit, void *user)
+{
+    __attribute__((cleanup(free_waves))) waves self = {.wave_tasks = gf_cluster_slots(job->coordinator)};
+    GF_TRY(describe_flow(ctx, job, flow, sink, false, &self.all));
+    self.all.stage->block_rows = gf_band_rows(job->coordinator, flow->plan->schema);
+    if (sink == GF__SINK__ENCODE_PARQUET) {
+        self.all.stage->block_rows *= BANDS_PER_ROW_GROUP;
+        GF_TRY(gf_schema_new(ctx, &self.schema));
+        GF_TRY(gf_schema_add(ctx, self.schema, "bytes", GF_TYPE(UINT8)));
+    } else {
+        self.schema = gf_ref(flow->plan->schema);
     }
-    return append_to_file(ctx, job, &file, NULL, true);
+    while (self.next_task < self.all.task_count) {
+        GF_TRY(run_wave(ctx, job, flow, &self));
+        if (self.held_bytes <= WAVE_BYTES && self.next_task < self.all.task_count)
+            continue;
+        for (size_t i = 0; i < self.held_count; i++) {
+            GF_TRY(visit(ctx, user, self.held[i]));
+            gf_clear(&self.held[i]);
+        }
+        self.held_count = self.held_bytes = 0;
+    }
+    return GF_OK;
 }

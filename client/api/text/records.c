@@ -225,19 +225,49 @@ static gf_status write_csv_header(gf_ctx *ctx, const gf_schema *schema, const gf
     return length ? gf_sink_write(ctx, sink, line, length) : GF_OK;
 }
 
-gf_status gf_write_records(gf_ctx *ctx, gf_session *session, const gf_grid *grid, gf_format format,
+typedef struct {
+    gf_session *session;
+    const gf_sink *sink;
+    record_writer *writer;
+    gf_job_options job;
+    bool started;
+} record_stream;
+
+static gf_status write_part(gf_ctx *ctx, void *user, const gf_grid *grid)
+{
+    record_stream *self = user;
+    if (self->sink->stream) { /* a progress bar may share the terminal with the rows */
+        GF_TRY(gf_job_end(&self->job, GF_OK));
+        self->job.progress = NULL;
+    }
+    if (!self->started && !self->writer->json)
+        GF_TRY(write_csv_header(ctx, grid->schema, self->sink));
+    self->started = true;
+    for (size_t band = 0; band < grid->band_count; band++) {
+        GF_AUTO gf_block *block = NULL;
+        GF_TRY(gf_coordinator_fetch(ctx, self->session->coordinator, grid, band, &block));
+        GF_TRY(write_band(ctx, self->writer, self->session->text_threads, block, self->sink));
+    }
+    return GF_OK;
+}
+
+static void forward_progress(void *user, size_t stage, size_t tasks_done, size_t task_count)
+{
+    const gf_job_options *job = user;
+    if (job->progress)
+        job->progress(job->user, stage, tasks_done, task_count);
+}
+
+gf_status gf_write_records(gf_ctx *ctx, gf_session *session, const gf_plan *plan, gf_format format,
                            const gf_sink *sink)
 {
     GF_AUTO record_writer *writer = NULL;
-    gf_threads *threads = session->text_threads;
-    GF_TRY(new_writer(ctx, grid->schema, format == GF_FORMAT_JSON, gf_threads_count(threads), &writer));
-    if (!writer->json)
-        GF_TRY(write_csv_header(ctx, grid->schema, sink));
-    for (size_t band = 0; band < grid->band_count; band++) {
-        GF_AUTO gf_block *block = NULL;
-        GF_TRY(gf_coordinator_fetch(ctx, session->coordinator, grid, band, &block));
-        GF_TRY(write_band(ctx, writer, threads, block, sink));
-    }
+    GF_TRY(new_writer(ctx, plan->schema, format == GF_FORMAT_JSON, gf_threads_count(session->text_threads),
+                      &writer));
+    record_stream stream = {session, sink, writer, gf_job_begin(session)};
+    gf_job_options options = {stream.job.progress ? forward_progress : NULL, &stream.job};
+    GF_TRY(gf_job_end(&stream.job,
+                      gf_coordinator_stream(ctx, session->coordinator, plan, &options, write_part, &stream)));
     const char *ending = writer->wrote_rows ? "\n]\n" : "[]\n";
     return writer->json ? gf_sink_write(ctx, sink, ending, strlen(ending)) : GF_OK;
 }

@@ -7,11 +7,13 @@
 enum { FLUSH_BYTES = 1 << 16, GAP = 2 };
 
 typedef struct {
+    gf_coordinator *coordinator;
     const gf_schema *schema;
     const gf_sink *sink;
     gf_block **blocks; /* of the rows shown */
     size_t block_count;
-    size_t elided_before; /* the block that follows the rows left out, or SIZE_MAX */
+    size_t head_count;                  /* blocks that come before any rows left out */
+    uint64_t rows, max_rows, tail_rows; /* the last: of the blocks after the head */
     size_t *widths;
     bool measuring;
     size_t pending_spaces; /* written only if more text follows, so that no line ends in blanks */
@@ -28,38 +30,47 @@ static void destroy_table(void *object)
     gf_text_free(&self->text);
 }
 
-static gf_status fetch_all(gf_ctx *ctx, table *self, gf_session *session, const gf_grid *grid)
+static gf_status fetch_slice(gf_ctx *ctx, table *self, const gf_grid *grid, uint64_t first, uint64_t rows)
 {
-    GF_TRY(GF_RESERVE(ctx, &self->blocks, self->block_count + grid->band_count));
-    for (size_t band = 0; band < grid->band_count; band++) {
-        GF_TRY(gf_coordinator_fetch(ctx, session->coordinator, grid, band, &self->blocks[self->block_count]));
+    GF_AUTO gf_grid *slice = NULL;
+    GF_TRY(gf_grid_slice(ctx, grid, first, rows, &slice));
+    GF_TRY(GF_RESERVE(ctx, &self->blocks, self->block_count + slice->band_count));
+    for (size_t band = 0; band < slice->band_count; band++) {
+        GF_TRY(gf_coordinator_fetch(ctx, self->coordinator, slice, band, &self->blocks[self->block_count]));
         self->block_count++;
     }
     return GF_OK;
 }
 
-static gf_status fetch_slice(gf_ctx *ctx, table *self, gf_session *session, const gf_grid *grid,
-                             uint64_t first, uint64_t rows)
+static gf_status trim_tail(gf_ctx *ctx, table *self, uint64_t wanted)
 {
-    GF_AUTO gf_plan *whole = NULL;
-    GF_AUTO gf_plan *slice = NULL;
-    GF_AUTO gf_grid *part = NULL;
-    GF_TRY(gf_plan_source(ctx, GF_PLAN_FRAME, grid, grid->schema, NULL, &whole));
-    GF_TRY(gf_plan_slice(ctx, whole, (int64_t)first, rows, &slice));
-    GF_TRY(gf_coordinator_run(ctx, session->coordinator, slice, false, &(gf_job_options){0}, &part));
-    return fetch_all(ctx, self, session, part);
+    gf_block **oldest = self->blocks + self->head_count;
+    while (self->tail_rows > wanted) {
+        size_t dropped = GF_MIN((*oldest)->rows, self->tail_rows - wanted);
+        gf_block *rest = NULL;
+        if (dropped < (*oldest)->rows)
+            GF_TRY(gf_block_slice(ctx, *oldest, dropped, (*oldest)->rows - dropped, &rest));
+        gf_replace(oldest, rest);
+        if (!rest)
+            memmove(oldest, oldest + 1, (--self->block_count - self->head_count) * sizeof *oldest);
+        self->tail_rows -= dropped;
+    }
+    return GF_OK;
 }
 
-static gf_status fetch_shown(gf_ctx *ctx, table *self, gf_session *session, const gf_grid *grid,
-                             uint64_t max_rows)
+static gf_status keep_shown_rows(gf_ctx *ctx, void *user, const gf_grid *grid)
 {
-    uint64_t rows = gf_grid_rows(grid), tail_rows = max_rows / 2;
-    self->elided_before = SIZE_MAX;
-    if (rows <= max_rows)
-        return fetch_all(ctx, self, session, grid);
-    GF_TRY(fetch_slice(ctx, self, session, grid, 0, max_rows - tail_rows));
-    self->elided_before = self->block_count;
-    return fetch_slice(ctx, self, session, grid, rows - tail_rows, tail_rows);
+    table *self = user;
+    uint64_t rows = gf_grid_rows(grid), tail_wanted = self->max_rows / 2,
+             head_wanted = self->max_rows - tail_wanted;
+    uint64_t head = GF_MIN(rows, head_wanted - GF_MIN(head_wanted, self->rows)),
+             tail = GF_MIN(rows - head, tail_wanted);
+    GF_TRY(fetch_slice(ctx, self, grid, 0, head));
+    self->head_count = head > 0 ? self->block_count : self->head_count;
+    GF_TRY(fetch_slice(ctx, self, grid, rows - tail, tail));
+    self->rows += rows;
+    self->tail_rows += tail;
+    return trim_tail(ctx, self, tail_wanted);
 }
 
 static gf_status put_cell(gf_ctx *ctx, table *self, size_t column, const char *text, size_t length)
@@ -153,7 +164,7 @@ static gf_status put_lines(gf_ctx *ctx, table *self, bool measuring)
     GF_TRY(put_header(ctx, self));
     for (size_t i = 0; i < self->block_count; i++) {
         GF_TRY(put_block(ctx, self, self->blocks[i]));
-        if (i + 1 == self->elided_before)
+        if (i + 1 == self->head_count && self->rows > self->max_rows)
             GF_TRY(put_ellipses(ctx, self));
     }
     return GF_OK;
@@ -166,18 +177,19 @@ static gf_status put_footer(gf_ctx *ctx, table *self, uint64_t rows, uint64_t ma
     return gf_text_printf(ctx, &self->text, "(%" PRIu64 " row%s)\n", rows, rows == 1 ? "" : "s");
 }
 
-gf_status gf_write_table(gf_ctx *ctx, gf_session *session, const gf_grid *grid, uint64_t max_rows,
+gf_status gf_write_table(gf_ctx *ctx, gf_session *session, const gf_plan *plan, uint64_t max_rows,
                          const gf_sink *sink)
 {
     GF_AUTO table *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_table));
-    self->schema = grid->schema;
-    self->sink = sink;
-    GF_TRY(GF_ZEROED(ctx, &self->widths, grid->schema->width));
+    *self = (table){session->coordinator, plan->schema, sink, .max_rows = max_rows};
+    GF_TRY(GF_ZEROED(ctx, &self->widths, plan->schema->width));
     GF_TRY(gf_arena_new(ctx, &self->scratch));
-    GF_TRY(fetch_shown(ctx, self, session, grid, max_rows));
+    gf_job_options job = gf_job_begin(session);
+    GF_TRY(gf_job_end(&job,
+                      gf_coordinator_stream(ctx, session->coordinator, plan, &job, keep_shown_rows, self)));
     GF_TRY(put_lines(ctx, self, true));
     GF_TRY(put_lines(ctx, self, false));
-    GF_TRY(put_footer(ctx, self, gf_grid_rows(grid), max_rows));
+    GF_TRY(put_footer(ctx, self, self->rows, max_rows));
     return flush(ctx, self);
 }

@@ -1,4 +1,4 @@
-/* Computed frames as text. Every format spells a value as a cast to string does. */
+/* Frames as text. Every format spells a value as a cast to string does. */
 #pragma once
 
 #include "api/session.h"
@@ -34,9 +34,9 @@ static inline const gf_string *gf_cell_text(const gf_vector *cells, size_t row)
     return cells->valid && !cells->valid[row] ? NULL : (const gf_string *)cells->data + row;
 }
 
-/* CSV or JSON. */
-GF_CHECKED gf_status gf_write_records(gf_ctx *ctx, gf_session *session, const gf_grid *grid, gf_format format,
+/* CSV or JSON, written as it is computed. */
+GF_CHECKED gf_status gf_write_records(gf_ctx *ctx, gf_session *session, const gf_plan *plan, gf_format format,
                                       const gf_sink *sink);
-/* `max_rows` is not zero. */
-GF_CHECKED gf_status gf_write_table(gf_ctx *ctx, gf_session *session, const gf_grid *grid, uint64_t max_rows,
+/* `max_rows` is not zero. Only the rows shown are kept. */
+GF_CHECKED gf_status gf_write_table(gf_ctx *ctx, gf_session *session, const gf_plan *plan, uint64_t max_rows,
                                     const gf_sink *sink);
