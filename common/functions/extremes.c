@@ -25,6 +25,14 @@ static gf_status update_number(gf_ctx *ctx, const gf_fold_call *call, uint64_t f
     return GF_OK;
 }
 
+static void update_one_number(gf_cpu cpu, const gf_fold_call *call, uint64_t flip)
+{
+    gf_key_bounds bounds = GF_NO_BOUNDS;
+    gf_key_bounds_cover(cpu, &bounds, &call->inputs[0], call->rows);
+    uint64_t *state = &GF_STATE(uint64_t, call->fields[0], call->slots[0]);
+    *state = GF_MAX(*state, flip ? ~bounds.low : bounds.high);
+}
+
 static gf_status merge_number(gf_ctx *ctx, const gf_fold_call *call)
 {
     (void)ctx;
@@ -98,6 +106,10 @@ static gf_status finish_value(gf_ctx *ctx, const gf_finish_call *call)
         return call->inputs[0].kind == GF_STR ? keep_strings(ctx, call, NULL, flip) \
                                               : update_number(ctx, call, flip); \
     } \
+    static void update_one_##name(gf_cpu cpu, const gf_fold_call *call) \
+    { \
+        update_one_number(cpu, call, flip); \
+    } \
     static gf_status merge_##name##_string(gf_ctx *ctx, const gf_fold_call *call) \
     { \
         return keep_strings(ctx, call, call->inputs[PRESENT].data, flip); \
@@ -109,7 +121,7 @@ static gf_status finish_value(gf_ctx *ctx, const gf_finish_call *call)
     static const gf_reducer *name##_reducer(const gf_expr *call) \
     { \
         static const gf_reducer numbers = { \
-            1, {GF_FIELD_WORD}, update_##name, merge_number, finish_##name##_number}; \
+            1, {GF_FIELD_WORD}, update_##name, merge_number, finish_##name##_number, update_one_##name}; \
         static const gf_reducer strings = { \
             2, {GF_FIELD_ARGUMENT, GF_FIELD_WORD}, update_##name, merge_##name##_string, finish_value}; \
         return gf_type_kind(call->type) == GF_STR ? &strings : &numbers; \

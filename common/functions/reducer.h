@@ -53,6 +53,9 @@ struct gf_reducer {
     gf_status (*update)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*merge)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*finish)(gf_ctx *ctx, const gf_finish_call *call);
+    /* Optional: `update` for flat rows without nulls that all go to the first of `slots`, which can then be
+     * reduced in registers. */
+    void (*update_one)(gf_cpu cpu, const gf_fold_call *call);
     bool reads_codes;  /* `update` also takes a dictionary-coded argument, sparing a pass over it */
     bool needs_counts; /* `finish` uses the counts, beyond whether they are zero */
 

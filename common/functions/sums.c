@@ -73,6 +73,35 @@ static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
     return GF_OK;
 }
 
+/* The high and low halves are added apart, which cannot overflow within a batch. */
+#define TOTAL_OF(T) \
+    for (size_t i = 0; i < rows; i++) { \
+        T value = ((const T *)vector->data)[i]; \
+        low += (uint32_t)value; \
+        high += (int64_t)(value >> 16 >> 16); \
+    }
+
+GF_INLINE __int128 total_of_integers(const gf_vector *vector, size_t rows)
+{
+    int64_t low = 0, high = 0;
+    if (vector->kind == GF_I32)
+        TOTAL_OF(int32_t)
+    else if (vector->kind == GF_I64)
+        TOTAL_OF(int64_t)
+    else
+        TOTAL_OF(uint64_t)
+    return high * ((__int128)1 << 32) + low;
+}
+GF_PER_CPU(__int128, total_of_integers, (const gf_vector *vector, size_t rows), (vector, rows))
+
+static void add_integers_to_one(gf_cpu cpu, const gf_fold_call *call)
+{
+    int64_t *low = &GF_STATE(int64_t, call->fields[LOW], call->slots[0]);
+    __int128 total = *low + GF_PICK(cpu, total_of_integers)(&call->inputs[0], call->rows);
+    *low = (int64_t)total;
+    GF_STATE(int64_t, call->fields[WRAPS], call->slots[0]) += (int64_t)((total - *low) >> 64);
+}
+
 static gf_status merge_integers(gf_ctx *ctx, const gf_fold_call *call)
 {
     const int64_t *wraps = call->inputs[WRAPS].data;
@@ -128,6 +157,29 @@ static gf_status add_floats(gf_ctx *ctx, const gf_fold_call *call)
     return GF_OK;
 }
 
+/* The same partial sums at every CPU level, so that all round alike. */
+GF_INLINE double total_of_floats(const double *values, size_t rows)
+{
+    enum { LANES = 16 };
+    double lanes[LANES] = {0}, total = 0;
+    size_t i = 0;
+    for (; i + LANES <= rows; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += values[i + lane];
+    for (; i < rows; i++)
+        total += values[i];
+    for (size_t lane = 0; lane < LANES; lane++)
+        total += lanes[lane];
+    return total;
+}
+GF_PER_CPU(double, total_of_floats, (const double *values, size_t rows), (values, rows))
+
+static void add_floats_to_one(gf_cpu cpu, const gf_fold_call *call)
+{
+    GF_STATE(double, call->fields[0], call->slots[0]) +=
+        GF_PICK(cpu, total_of_floats)(call->inputs[0].data, call->rows);
+}
+
 static gf_status finish_float_sum(gf_ctx *ctx, const gf_finish_call *call)
 {
     (void)ctx;
@@ -177,13 +229,14 @@ static bool sum_can_fail(const gf_expr *call)
 
 static const gf_reducer *sum_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {1,          {GF_FIELD_WORD},  add_floats,
-                                      add_floats, finish_float_sum, .reads_codes = true};
+    static const gf_reducer floats = {
+        1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_sum, add_floats_to_one, .reads_codes = true};
     static const gf_reducer integers = {2,
                                         {GF_FIELD_WORD, GF_FIELD_RARE},
                                         add_integers,
                                         merge_integers,
                                         finish_integer_sum,
+                                        add_integers_to_one,
                                         .reads_codes = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
@@ -195,6 +248,7 @@ static const gf_reducer *mean_reducer(const gf_expr *call)
                                       add_floats,
                                       add_floats,
                                       finish_float_mean,
+                                      add_floats_to_one,
                                       .reads_codes = true,
                                       .needs_counts = true};
     static const gf_reducer integers = {2,
@@ -202,6 +256,7 @@ static const gf_reducer *mean_reducer(const gf_expr *call)
                                         add_integers,
                                         merge_integers,
                                         finish_integer_mean,
+                                        add_integers_to_one,
                                         .reads_codes = true,
                                         .needs_counts = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;

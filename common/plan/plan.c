@@ -258,3 +258,10 @@ bool gf_plan_needs_whole_columns(const gf_plan *node)
             return true;
     return false;
 }
+
+const gf_plan *gf_plan_leaf(const gf_plan *plan)
+{
+    while (plan->input_count > 0)
+        plan = plan->inputs[0];
+    return plan;
+}

@@ -75,6 +75,8 @@ GF_CHECKED gf_status gf_plan_group_by(gf_ctx *ctx, const gf_plan *input, gf_expr
 GF_CHECKED gf_status gf_plan_rebuild(gf_ctx *ctx, const gf_plan *plan, gf_plan *const *inputs,
                                      gf_expr *const *exprs, gf_plan **out);
 
+/* The source at the end of the leftmost inputs. */
+const gf_plan *gf_plan_leaf(const gf_plan *plan);
 /* Whether the node is a projection with whole-column functions. */
 bool gf_plan_needs_whole_columns(const gf_plan *node);
 

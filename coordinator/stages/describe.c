@@ -9,6 +9,8 @@ static gf_status describe_source(gf_ctx *ctx, const gf_flow *flow, const gf_plan
 {
     if (flow->shuffle)
         return gf_text_printf(ctx, text, "read %s", flow->join_shuffle ? "two exchanges" : "exchange");
+    if (flow->chosen_rows)
+        GF_TRY(gf_text_printf(ctx, text, "chosen rows of "));
     if (!flow->grid)
         return gf_plan_format_node(ctx, leaf, text);
     const gf_grid *grid = flow->grid;

@@ -7,6 +7,7 @@ static void destroy_flow(void *object)
     gf_flow *flow = object;
     gf_unref(flow->plan);
     gf_unref(flow->listing);
+    gf_unref(flow->chosen_rows);
     gf_unref(flow->grid);
     gf_unref(flow->shuffle);
     gf_unref(flow->join_shuffle);

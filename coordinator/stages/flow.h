@@ -31,6 +31,7 @@ typedef struct {
     /* The source is one of these, or the single row of a unit. */
     gf_listing *listing;
     uint64_t first_row, row_count; /* of the listing's files, taken together */
+    uint64_t *chosen_rows;         /* if set, only these `row_count` rows of them, in rising order */
     gf_grid *grid;                 /* with exactly the leaf's columns */
     gf_shuffle *shuffle;
     gf_shuffle *join_shuffle; /* the right side, if the first step joins two shuffles */

@@ -17,6 +17,11 @@ GF_CHECKED gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node
 GF_CHECKED gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
                                    gf_flow **out);
 
+/* A stable sort that keeps the first `limit` rows. */
+GF_CHECKED gf_status gf_flow_sort(gf_ctx *ctx, gf_job *job, gf_flow **flow, gf_expr *const *keys,
+                                  const gf_sort_order *orders, size_t count, uint64_t limit);
+/* Before a top-k of files, restricts the flow to the rows that can be in the result, if that pays. */
+GF_CHECKED gf_status gf_flow_keep_contenders(gf_ctx *ctx, gf_job *job, gf_flow *flow, const gf_plan *sort);
 /* Sorts by the order columns, if there are any. Rows past `limit` may be dropped. */
 GF_CHECKED gf_status gf_flow_restore_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, uint64_t limit);
 /* For a flow whose rows are in order. */

@@ -139,17 +139,23 @@ static gf_status sort_flow(gf_ctx *ctx, gf_job *job, gf_flow **flow, sort_keys *
     return limit == GF_NO_LIMIT ? GF_OK : gf_flow_slice(ctx, job, flow, 0, limit);
 }
 
+gf_status gf_flow_sort(gf_ctx *ctx, gf_job *job, gf_flow **flow, gf_expr *const *keys,
+                       const gf_sort_order *orders, size_t count, uint64_t limit)
+{
+    __attribute__((cleanup(free_keys))) sort_keys all = {0};
+    for (size_t k = 0; k < count; k++)
+        GF_TRY(add_key(ctx, &all, keys[k], orders[k]));
+    return sort_flow(ctx, job, flow, &all, limit);
+}
+
 gf_status gf_flow_restore_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, uint64_t limit)
 {
-    __attribute__((cleanup(free_keys))) sort_keys keys = {0};
-    return (*flow)->order->width > 0 ? sort_flow(ctx, job, flow, &keys, limit) : GF_OK;
+    return (*flow)->order->width > 0 ? gf_flow_sort(ctx, job, flow, NULL, NULL, 0, limit) : GF_OK;
 }
 
 gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out)
 {
-    __attribute__((cleanup(free_keys))) sort_keys keys = {0};
-    for (size_t k = 0; k < node->key_count; k++)
-        GF_TRY(add_key(ctx, &keys, node->exprs[k], node->orders[k]));
     GF_TRY(gf_lower(ctx, job, node->inputs[0], observed || node->limit != GF_NO_LIMIT, out));
-    return sort_flow(ctx, job, out, &keys, node->limit);
+    GF_TRY(gf_flow_keep_contenders(ctx, job, *out, node));
+    return gf_flow_sort(ctx, job, out, node->exprs, node->orders, node->key_count, node->limit);
 }

@@ -38,10 +38,7 @@ static gf_status narrow_flow(gf_ctx *ctx, const gf_flow *flow, const gf_column_l
     GF_AUTO gf_grid *needed = NULL;
     GF_TRY(gf_plan_project(ctx, flow->plan, columns->columns, columns->count, &wanted));
     GF_TRY(gf_optimize(ctx, wanted, &pruned));
-    const gf_plan *leaf = pruned;
-    while (leaf->input_count > 0)
-        leaf = leaf->inputs[0];
-    GF_TRY(gf_select_columns(ctx, flow->grid, leaf->schema, &needed));
+    GF_TRY(gf_select_columns(ctx, flow->grid, gf_plan_leaf(pruned)->schema, &needed));
     GF_TRY(gf_flow_from_grid(ctx, needed, out));
     gf_replace(&(*out)->plan, GF_MOVE(pruned));
     gf_clear(&(*out)->partition_keys);

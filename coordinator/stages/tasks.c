@@ -36,6 +36,8 @@ static uint64_t source_rows(const gf_flow *flow)
 
 bool gf_flow_is_one_task(const gf_job *job, const gf_flow *flow)
 {
+    if (flow->chosen_rows) /* each costs a page */
+        return flow->row_count <= 1;
     return flow->single_task || source_rows(flow) <= gf_job_small_rows(job) ||
            (flow->grid && flow->grid->band_count == 1) || (flow->shuffle && flow->shuffle->partitions == 1);
 }
@@ -63,23 +65,25 @@ typedef struct {
     const gf_job *job;
     gf_stage_spec *spec;
     uint64_t rows_left;
-    uint64_t task_rows; /* a task with this many takes no more */
-    Gf__Task *task;     /* being filled */
+    uint64_t task_rows;  /* a task with this many takes no more */
+    Gf__Task *task;      /* being filled */
+    uint64_t file_start; /* the rows of the files before this one */
 } file_cutter;
 
 static gf_status add_range(gf_ctx *ctx, file_cutter *self, const gf_file *file, uint64_t first, uint64_t rows)
 {
-    if (!self->task || self->task->rows + rows / 2 > self->task_rows)
+    if (!self->task || self->task->rows + (rows + 1) / 2 > self->task_rows)
         GF_TRY(add_task(ctx, self->spec, 0, &self->task));
     Gf__Task *task = self->task;
     Gf__FileRange *range = task->n_files > 0 ? task->files[task->n_files - 1] : NULL;
-    if (!range || range->path != file->path) {
+    if (!range || range->path != file->path || range->first_row + range->rows != first) {
         GF_TRY(GF_ARENA_EXTEND(ctx, self->spec->arena, &task->files, task->n_files));
         GF_TRY(GF_PROTO(ctx, self->spec->arena, &range, file_range));
         range->path = (char *)file->path;
         range->bytes = file->bytes;
         range->modified_ns = file->modified_ns;
         range->first_row = first;
+        range->first_ordinal = self->file_start + first;
         task->files[task->n_files++] = range;
     }
     range->rows += rows;
@@ -106,6 +110,19 @@ static gf_status add_group(gf_ctx *ctx, file_cutter *self, const gf_file *file, 
     return GF_OK;
 }
 
+static gf_status add_chosen_rows(gf_ctx *ctx, file_cutter *self, const gf_flow *flow)
+{
+    size_t slots = gf_cluster_slots(self->job->coordinator);
+    self->task_rows = (flow->row_count + slots - 1) / slots;
+    const gf_file *file = flow->listing->files;
+    for (size_t i = 0; i < flow->row_count; i++) {
+        while (flow->chosen_rows[i] - self->file_start >= file->rows)
+            self->file_start += file++->rows;
+        GF_TRY(add_range(ctx, self, file, flow->chosen_rows[i] - self->file_start, 1));
+    }
+    return GF_OK;
+}
+
 static gf_status cut_files(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, gf_stage_spec *spec)
 {
     uint64_t even = flow->row_count / (TASKS_PER_SLOT * gf_cluster_slots(job->coordinator));
@@ -114,8 +131,11 @@ static gf_status cut_files(gf_ctx *ctx, const gf_job *job, const gf_flow *flow, 
                           gf_flow_is_one_task(job, flow) ? UINT64_MAX : GF_MAX(even, gf_job_small_rows(job))};
     spec->placement = GF_PLACE_ON_DEMAND;
     GF_TRY(gf_arena_keep(ctx, spec->arena, flow->listing));
+    if (flow->chosen_rows)
+        return add_chosen_rows(ctx, &cutter, flow);
     uint64_t to_skip = flow->first_row;
-    for (const gf_file *file = flow->listing->files; cutter.rows_left > 0; file++) {
+    for (const gf_file *file = flow->listing->files; cutter.rows_left > 0;
+         cutter.file_start += file++->rows) {
         for (uint64_t g = 0, start = 0; g < file->group_count; start += file->group_rows[g++]) {
             uint64_t skipped = GF_MIN(to_skip, file->group_rows[g]);
             uint64_t rows = GF_MIN(file->group_rows[g] - skipped, cutter.rows_left);

@@ -160,7 +160,7 @@ static gf_status load_flat(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vecto
 }
 
 static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
-                                  gf_batch *inputs, const uint32_t *slots)
+                                  gf_batch *inputs, const uint32_t *slots, bool is_one_group)
 {
     gf_vector args[GF_MAX_REDUCTION_ARGS];
     for (size_t a = 0; a < reduction->arg_count; a++)
@@ -168,6 +168,10 @@ static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduc
                                                                                reduction->args[a], &args[a]));
     uint32_t buffer[GF_BATCH_ROWS];
     gf_fold_call call = fold_call(states, reduction, inputs, slots, args);
+    if (is_one_group && reduction->reducer->update_one && !args->dictionary && !args->valid) {
+        reduction->reducer->update_one(ctx->cpu, &call);
+        return GF_OK;
+    }
     if (!(reduction->call->function->flags & GF_SEES_NULLS))
         GF_TRY(divert_nulls(ctx, states, reduction, &call, buffer));
     return reduction->reducer->update ? reduction->reducer->update(ctx, &call) : GF_OK;
@@ -236,7 +240,8 @@ gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, con
     }
     for (size_t r = 0; r < states->layout->reduction_count; r++)
         if (has_fields(&states->layout->reductions[r]))
-            GF_TRY(update_reduction(ctx, target, &states->layout->reductions[r], inputs, slots));
+            GF_TRY(update_reduction(ctx, target, &states->layout->reductions[r], inputs, slots,
+                                    range.low == range.high));
     states->counts_rows |= target->counts_rows;
     if (!states->counts_rows)
         count_first_rows(states, group_count);

@@ -17,6 +17,6 @@ typedef struct gf_scan gf_scan;
 GF_CHECKED gf_status gf_scan_new(gf_ctx *ctx, const gf_plan *node, gf_scan **out);
 GF_CHECKED gf_status gf_scan_seek(gf_ctx *ctx, gf_scan *scan, const gf_file_range *range);
 /* The next rows, with the node's columns and types, or NULL at the end of the range. The batch is
- * borrowed until the next call. Its ordinal is its first row's number in the file. Row groups that the
- * node's predicate rules out are skipped. */
+ * borrowed until the next call. Its ordinal is its first row's number in the file. Its ordinal is its first
+ * row's number in the file. Row groups that the node's predicate rules out are skipped. */
 GF_CHECKED gf_status gf_scan_next(gf_ctx *ctx, gf_scan *scan, gf_batch **out);

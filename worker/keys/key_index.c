@@ -227,6 +227,24 @@ GF_PER_CPU(void, mark_changes,
            (const void *restrict items, size_t item_bytes, size_t rows, uint8_t *restrict starts),
            (items, item_bytes, rows, starts))
 
+/* Writes eight at a time, and what passes a run's end is overwritten by the next. */
+GF_INLINE void fill_runs(const uint32_t *starts, const uint32_t *values, size_t count, uint32_t *restrict out)
+{
+    const size_t rows = starts[count];
+    for (size_t run = 0; run < count; run++) {
+        const uint32_t value = values[run];
+        size_t row = starts[run], end = starts[run + 1];
+        for (; row < end && row + 8 <= rows; row += 8)
+            for (size_t i = 0; i < 8; i++)
+                out[row + i] = value;
+        for (; row < end; row++)
+            out[row] = value;
+    }
+}
+GF_PER_CPU(void, fill_runs,
+           (const uint32_t *starts, const uint32_t *values, size_t count, uint32_t *restrict out),
+           (starts, values, count, out))
+
 /* Sorted or clustered keys come in runs, of which only the first rows need hashing. */
 static gf_status ask_table_by_runs(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, size_t rows,
                                    gf_arena *scratch, uint32_t *ids)
@@ -248,10 +266,8 @@ static gf_status ask_table_by_runs(gf_ctx *ctx, gf_key_index *index, const gf_ve
         return ask_table(ctx, index, keys, rows, scratch, ids);
     }
     GF_TRY(ask_table_about(ctx, index, keys, starts, count, scratch, &found));
-    for (size_t i = 0, runs = 0; i < rows; i++) {
-        runs += mask[i];
-        ids[i] = found[runs - 1];
-    }
+    starts[count] = (uint32_t)rows;
+    GF_PICK(ctx->cpu, fill_runs)(starts, found, count, ids);
     return GF_OK;
 }
 

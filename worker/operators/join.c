@@ -61,25 +61,24 @@ GF_INLINE bool any_absent(const uint32_t *ids, size_t rows)
 }
 GF_PER_CPU(bool, any_absent, (const uint32_t *ids, size_t rows), (ids, rows))
 
-static gf_status pair_once(gf_ctx *ctx, prober *self, const uint32_t *ids, size_t rows)
+/* Works in place on the key numbers, which are in `right_rows`. */
+static gf_status pair_once(gf_ctx *ctx, prober *self, size_t rows)
 {
     const gf_join_table *table = self->table;
-    size_t count = 0;
-    if (!GF_PICK(ctx->cpu, any_absent)(ids, rows)) {
-        gf_gather(sizeof *ids, table->rows, ids, count = rows, self->right_rows);
-    } else if (self->keeps_unmatched) {
-        for (; count < rows; count++)
-            self->right_rows[count] =
-                *(ids[count] == GF_NO_KEY ? &table->null_row : &table->rows[ids[count]]);
-    } else {
-        uint32_t found[GF_BATCH_ROWS];
+    uint32_t *ids = self->right_rows;
+    size_t count = rows;
+    bool has_absent = GF_PICK(ctx->cpu, any_absent)(ids, rows);
+    if (has_absent && !self->keeps_unmatched) {
+        count = 0;
         for (size_t i = 0; i < rows; i++) {
+            uint32_t id = ids[count] = ids[i];
             self->left_rows[count] = (uint32_t)i;
-            found[count] = ids[i];
-            count += ids[i] != GF_NO_KEY;
+            count += id != GF_NO_KEY;
         }
-        gf_gather(sizeof *ids, table->rows, found, count, self->right_rows);
     }
+    if (!table->keys_are_rows || (has_absent && self->keeps_unmatched))
+        for (size_t i = 0; i < count; i++)
+            ids[i] = *(ids[i] == GF_NO_KEY ? &table->null_row : &table->rows[ids[i]]);
     self->has_every_left_row_once = count == rows;
     return emit(ctx, self, count);
 }
@@ -113,13 +112,13 @@ static gf_status pair_all(gf_ctx *ctx, prober *self, const uint32_t *ids, size_t
 static gf_status probe(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
     prober *self = (prober *)base;
+    bool once = self->table->one_row_per_key;
     uint32_t ids[GF_BATCH_ROWS];
     GF_TRY(gf_projection_load(ctx, self->keys, batch));
     GF_TRY(gf_key_index_look_up(ctx, self->index, self->keys->all, batch->rows, self->keys->output->scratch,
-                                ids));
+                                once ? self->right_rows : ids));
     self->input = batch;
-    return self->table->one_row_per_key ? pair_once(ctx, self, ids, batch->rows)
-                                        : pair_all(ctx, self, ids, batch->rows);
+    return once ? pair_once(ctx, self, batch->rows) : pair_all(ctx, self, ids, batch->rows);
 }
 
 gf_status gf_join_new(gf_ctx *ctx, const gf_plan *node, gf_operator **out)

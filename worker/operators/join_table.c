@@ -80,6 +80,9 @@ static gf_status group_rows(gf_ctx *ctx, gf_join_table *table, const uint32_t *i
     for (size_t i = 0; i < rows; i++)
         if (ids[i] != GF_NO_KEY)
             table->rows[starts[ids[i] + 1]++] = (uint32_t)i;
+    table->keys_are_rows = table->one_row_per_key;
+    for (size_t k = 0; table->keys_are_rows && k < key_count; k++)
+        table->keys_are_rows = table->rows[k] == k;
     return GF_OK;
 }
 

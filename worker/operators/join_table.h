@@ -12,6 +12,7 @@ typedef struct {
     uint32_t *starts; /* key k's rows are rows[starts[k]] up to rows[starts[k + 1]], in order */
     uint32_t *rows;
     bool one_row_per_key; /* then rows[k] is key k's */
+    bool keys_are_rows;   /* and rows[k] is k */
 } gf_join_table;
 
 GF_CHECKED gf_status gf_join_table_build(gf_ctx *ctx, const gf_plan *join, gf_reader *reader,

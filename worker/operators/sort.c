@@ -1,6 +1,7 @@
 /* Sorts a task's rows. With a limit it is a top-k: the rank of the worst row kept so far turns later rows
  * away by their first key alone, before their other columns are decoded. */
 #include "keys/sort.h"
+#include "column/order.h"
 #include "operators/operators.h"
 #include "pipeline/feeder.h"
 #include "pipeline/projection.h"
@@ -64,6 +65,17 @@ GF_PER_CPU(void, mark_contenders,
            (const uint64_t *restrict ranks, uint64_t cutoff, size_t rows, uint8_t *restrict mask),
            (ranks, cutoff, rows, mask))
 
+/* Most batches have no contender, which their extremes show more cheaply than a rank for each row. */
+static bool is_beaten(gf_cpu cpu, const sorter *self, const gf_vector *key, size_t rows)
+{
+    gf_sort_order order = self->node->orders[0];
+    if (key->kind == GF_STR || self->cutoff == UINT64_MAX || (key->valid && order.nulls_first))
+        return false;
+    gf_key_bounds bounds = GF_NO_BOUNDS;
+    gf_key_bounds_cover(cpu, &bounds, key, rows);
+    return (order.descending ? ~bounds.high : bounds.low) > self->cutoff;
+}
+
 static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
     sorter *self = (sorter *)base;
@@ -71,8 +83,12 @@ static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
         return GF_OK;
     gf_batch *keys = gf_projection_apply(self->keys, batch);
     const uint64_t *ranks = NULL;
-    GF_TRY(gf_batch_load(ctx, keys, 1));
-    GF_TRY(gf_sort_ranks(ctx, keys->columns, self->node->orders[0], batch->rows, keys->scratch, &ranks));
+    gf_vector key;
+    GF_TRY(gf_batch_column(ctx, keys, 0, &key));
+    GF_TRY(gf_vector_flatten(ctx, &key, batch->rows, keys->scratch, &key));
+    if (is_beaten(ctx->cpu, self, &key, batch->rows))
+        return GF_OK;
+    GF_TRY(gf_sort_ranks(ctx, &key, self->node->orders[0], batch->rows, keys->scratch, &ranks));
     uint8_t mask[GF_BATCH_ROWS];
     uint32_t picks[GF_BATCH_ROWS + GF_SLACK_BYTES];
     GF_PICK(ctx->cpu, mark_contenders)(ranks, self->cutoff, batch->rows, mask);

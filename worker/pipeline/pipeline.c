@@ -5,7 +5,8 @@
 #include "pipeline/feeder.h"
 #include "plan/wire.h"
 
-/* An ordinal is the task's index, then the row's number within the task. */
+/* An ordinal is the task's index, then the row's number within the task. Straight from files, it is
+ * the row's number in them. */
 enum { ORDINAL_ROW_BITS = 40 };
 
 struct gf_pipeline {
@@ -148,6 +149,7 @@ static gf_status feed_file(gf_ctx *ctx, gf_pipeline *self, const Gf__FileRange *
         if (!batch)
             break;
         self->rows_read += batch->rows;
+        self->first->next_ordinal = wire->first_ordinal + (batch->ordinal - wire->first_row);
         GF_TRY(gf_operator_push(ctx, self->first, batch));
     }
     return GF_OK;
