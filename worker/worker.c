@@ -5,6 +5,7 @@
 #include "formats/scan.h"
 #include "pipeline/stage.h"
 #include "plan/wire.h"
+#include "store/dictionary.h"
 #include "transport/control.h"
 
 struct gf_worker {
@@ -56,7 +57,10 @@ static gf_status write_file(gf_ctx *ctx, errand *self, gf_message *reply)
 
 static gf_status fetch_part(gf_ctx *ctx, errand *self, gf_message *reply)
 {
-    return gf_store_read(ctx, self->host->store, self->request->body->fetch, &reply->block);
+    const Gf__Part *part = self->request->body->fetch;
+    if (part->max_dictionary_rows > 0)
+        return gf_store_describe_dictionaries(ctx, self->host->store, part, reply);
+    return gf_store_read(ctx, self->host->store, part, &reply->block);
 }
 
 static gf_status put_block(gf_ctx *ctx, errand *self, gf_message *reply)

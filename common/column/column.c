@@ -54,17 +54,30 @@ static void *item_at(const gf_column *column, size_t row)
     return column->data ? (char *)column->data + row * column->item_bytes : NULL;
 }
 
-gf_status gf_column_slice(gf_ctx *ctx, const gf_column *column, size_t first, size_t rows, gf_column **out)
+static gf_status new_view(gf_ctx *ctx, const gf_column *column, size_t first, size_t rows, gf_column **out)
 {
-    if (first == 0 && rows == column->rows) {
-        *out = gf_ref(column);
-        return GF_OK;
-    }
     GF_TRY(shell_like(ctx, column, rows, out));
     (*out)->data = item_at(column, first);
     (*out)->valid = column->valid ? column->valid + first : NULL;
     (*out)->data_owner = gf_ref(column->data_owner);
     (*out)->valid_owner = gf_ref(column->valid_owner);
+    return GF_OK;
+}
+
+gf_status gf_column_slice(gf_ctx *ctx, const gf_column *column, size_t first, size_t rows, gf_column **out)
+{
+    if (first > 0 || rows < column->rows)
+        return new_view(ctx, column, first, rows, out);
+    *out = gf_ref(column);
+    return GF_OK;
+}
+
+gf_status gf_column_with_dictionary(gf_ctx *ctx, const gf_column *codes, const gf_column *dictionary,
+                                    gf_column **out)
+{
+    GF_TRY(new_view(ctx, codes, 0, codes->rows, out));
+    (*out)->type = dictionary ? dictionary->type : GF_TYPE(UINT32);
+    gf_replace(&(*out)->dictionary, gf_ref(dictionary));
     return GF_OK;
 }
 

@@ -48,6 +48,9 @@ GF_CHECKED gf_status gf_column_new(gf_ctx *ctx, gf_type type, size_t rows, bool 
 /* Shares the buffers. */
 GF_CHECKED gf_status gf_column_slice(gf_ctx *ctx, const gf_column *column, size_t first, size_t rows,
                                      gf_column **out);
+/* The same codes into another dictionary or, with NULL, as uint32 values. It also takes such values. */
+GF_CHECKED gf_status gf_column_with_dictionary(gf_ctx *ctx, const gf_column *codes,
+                                               const gf_column *dictionary, gf_column **out);
 /* The given rows, stored the same way. */
 GF_CHECKED gf_status gf_column_take(gf_ctx *ctx, const gf_column *column, const uint32_t *picks, size_t count,
                                     gf_column **out);

@@ -53,8 +53,13 @@ static gf_status finish_number(gf_ctx *ctx, const gf_finish_call *call, uint64_t
 }
 
 /* The other states hold a value, whether it is present, and for first and last its row's inverted or
- * incremented ordinal. */
+ * incremented ordinal. A string's state ends with the address of its room, which merging ignores. */
 enum { VALUE, PRESENT, RANK };
+
+typedef struct {
+    size_t bytes;
+    char text[];
+} string_room;
 
 static gf_status keep_value(gf_ctx *ctx, const gf_fold_call *call, size_t row)
 {
@@ -62,16 +67,21 @@ static gf_status keep_value(gf_ctx *ctx, const gf_fold_call *call, size_t row)
     size_t bytes = gf_kind_bytes(values->kind);
     void *state = &GF_STATE(char, call->fields[VALUE], call->slots[row]);
     const void *value = (const char *)values->data + row * bytes;
-    const gf_string *string = value, *old = state;
+    const gf_string *string = value;
     if (values->kind != GF_STR || string->length <= GF_STRING_INLINE_BYTES) {
         memcpy(state, value, bytes);
         return GF_OK;
     }
-    /* Rising input replaces the value on every row, so its room is reused where it can be. */
-    char *room = (char *)old->pointer;
-    if (old->length < string->length)
-        GF_TRY(gf_arena_bytes(ctx, call->strings, string->length, &room));
-    *(gf_string *)state = gf_string_of(memcpy(room, string->pointer, string->length), string->length);
+    /* Rising input replaces the value on every row, so its room is reused, and grows geometrically. */
+    size_t last_field = call->expr->function->reducer(call->expr)->field_count - 1;
+    string_room **room = &GF_STATE(string_room *, call->fields[last_field], call->slots[row]);
+    if (!*room || (*room)->bytes < string->length) {
+        size_t room_bytes = GF_MAX(string->length, *room ? 2 * (*room)->bytes : 0);
+        GF_TRY(gf_arena_alloc(ctx, call->strings, 1, sizeof **room + room_bytes, room));
+        (*room)->bytes = room_bytes;
+    }
+    *(gf_string *)state =
+        gf_string_of(memcpy((*room)->text, string->pointer, string->length), string->length);
     return GF_OK;
 }
 
@@ -123,7 +133,7 @@ static gf_status finish_value(gf_ctx *ctx, const gf_finish_call *call)
         static const gf_reducer numbers = { \
             1, {GF_FIELD_WORD}, update_##name, merge_number, finish_##name##_number, update_one_##name}; \
         static const gf_reducer strings = { \
-            2, {GF_FIELD_ARGUMENT, GF_FIELD_WORD}, update_##name, merge_##name##_string, finish_value}; \
+            3, {GF_FIELD_ARGUMENT}, update_##name, merge_##name##_string, finish_value}; \
         return gf_type_kind(call->type) == GF_STR ? &strings : &numbers; \
     }
 
@@ -169,16 +179,16 @@ static gf_status update_last(gf_ctx *ctx, const gf_fold_call *call)
 
 static const gf_reducer *first_reducer(const gf_expr *call)
 {
-    (void)call;
-    static const gf_reducer reducer = {3, {GF_FIELD_ARGUMENT}, update_first, merge_ranked, finish_value};
-    return &reducer;
+    static const gf_reducer numbers = {3, {GF_FIELD_ARGUMENT}, update_first, merge_ranked, finish_value};
+    static const gf_reducer strings = {4, {GF_FIELD_ARGUMENT}, update_first, merge_ranked, finish_value};
+    return gf_type_kind(call->type) == GF_STR ? &strings : &numbers;
 }
 
 static const gf_reducer *last_reducer(const gf_expr *call)
 {
-    (void)call;
-    static const gf_reducer reducer = {3, {GF_FIELD_ARGUMENT}, update_last, merge_ranked, finish_value};
-    return &reducer;
+    static const gf_reducer numbers = {3, {GF_FIELD_ARGUMENT}, update_last, merge_ranked, finish_value};
+    static const gf_reducer strings = {4, {GF_FIELD_ARGUMENT}, update_last, merge_ranked, finish_value};
+    return gf_type_kind(call->type) == GF_STR ? &strings : &numbers;
 }
 
 static gf_status bind_kept_value(gf_ctx *ctx, gf_binding *binding)

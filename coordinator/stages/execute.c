@@ -12,7 +12,7 @@ enum {
     GATHER_ROWS = 1 << 18, /* more than this in one partition is no longer a merge of summaries */
     BANDS_PER_ROW_GROUP = 4,
     WAVE_BYTES = 64 << 20,
-    WAVE_GROWTH = 4,
+    LONG_WAVE = 4, /* tasks a thread */
 };
 
 static void free_spec(gf_stage_spec *spec)
@@ -257,7 +257,7 @@ static void free_waves(waves *self)
     gf_unref_all(self->held, self->held_count);
 }
 
-/* Threads idle at the end of each wave, so waves grow for as long as their output stays small. */
+/* Threads idle at the end of each wave, so waves are longer while their output stays small. */
 static gf_status run_wave(gf_ctx *ctx, gf_job *job, const gf_flow *flow, waves *self)
 {
     gf_stage_spec wave = self->all;
@@ -274,11 +274,7 @@ static gf_status run_wave(gf_ctx *ctx, gf_job *job, const gf_flow *flow, waves *
     GF_TRY(grid_of_output(ctx, output, self->schema, &self->held[self->held_count]));
     uint64_t bytes = gf_grid_bytes(self->held[self->held_count++]);
     self->held_bytes += bytes;
-    size_t slots = gf_cluster_slots(job->coordinator);
-    if (bytes < WAVE_BYTES / WAVE_GROWTH)
-        self->wave_tasks *= WAVE_GROWTH;
-    else if (bytes > WAVE_BYTES)
-        self->wave_tasks = GF_MAX(self->wave_tasks / WAVE_GROWTH, slots);
+    self->wave_tasks = gf_cluster_slots(job->coordinator) * (bytes < WAVE_BYTES / LONG_WAVE ? LONG_WAVE : 1);
     return GF_OK;
 }
 

@@ -102,7 +102,7 @@ gf_status gf_lower_join(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool obse
     bool broadcasts = should_broadcast(job, probe, build);
 
     GF_AUTO gf_schema *order = NULL;
-    bool keeps_order = broadcasts && !swaps && build->flow->order->width == 0;
+    bool keeps_order = broadcasts && !swaps && probe->flow->order->width + build->flow->order->width == 0;
     if (observed && !keeps_order)
         GF_TRY(record_order(ctx, job, sides, &order));
     GF_TRY(broadcasts ? join_broadcast(ctx, job, node, probe, build)

@@ -3,7 +3,10 @@
 #include "stages/lower.h"
 #include "stages/tasks.h"
 
-enum { SAMPLES_PER_PARTITION = 64 };
+enum {
+    SAMPLES_PER_PARTITION = 64,
+    TOP_K_BANDS = 8, /* up to this many small bands, a limit is worth applying to each task first */
+};
 
 typedef struct {
     size_t count;
@@ -128,10 +131,10 @@ static gf_status sort_flow(gf_ctx *ctx, gf_job *job, gf_flow **flow, sort_keys *
     GF_TRY(consume_order(ctx, *flow, keys));
     if (gf_flow_is_one_task(job, *flow))
         return add_sort(ctx, *flow, keys, limit);
-    if (limit <= gf_job_small_rows(job)) {
+    if (limit <= TOP_K_BANDS * gf_job_small_rows(job))
         GF_TRY(add_sort(ctx, *flow, keys, limit));
+    if (limit <= gf_job_small_rows(job))
         return sort_in_one_task(ctx, job, flow, keys, limit);
-    }
     GF_TRY(gf_flow_pause(ctx, job, flow));
     if (gf_flow_is_one_task(job, *flow))
         return add_sort(ctx, *flow, keys, limit);

@@ -7,6 +7,7 @@ enum {
     MAX_FILE_TASK_ROWS = 1 << 20, /* up to which small row groups are put together */
     PARTITION_ROWS = 1 << 16,     /* a partition's hash table or sort stays in the cache */
     MAX_PARTITIONS = 1024,
+    CODEBOOK_BANDS = 8,
     BAND_BYTES = 16 << 20,
     MIN_BAND_ROWS = 1 << 11,
     MAX_BAND_ROWS = 1 << 18,
@@ -190,21 +191,46 @@ static gf_status add_piece(gf_ctx *ctx, gf_arena *arena, Gf__Part model, bool ho
     return GF_OK;
 }
 
+/* Adds a piece for each worker that holds any of these partitions. */
+static gf_status add_pieces(gf_ctx *ctx, const gf_shuffle *shuffle, size_t first, size_t count,
+                            gf_arena *arena, Gf__Input **input)
+{
+    if (!*input) {
+        GF_TRY(GF_PROTO(ctx, arena, input, input));
+        GF_TRY(GF_ARENA(ctx, arena, &(*input)->pieces, 2 * shuffle->worker_count));
+    }
+    for (size_t w = 0; w < shuffle->worker_count; w++) {
+        Gf__Part part = GF__PART__INIT;
+        part.owner = (uint32_t)w;
+        part.dataset = shuffle->dataset->id;
+        part.first_partition = (uint32_t)first;
+        part.partition_count = (uint32_t)count;
+        part.rows = rows_on_worker(shuffle, w, first, count);
+        if (part.rows > 0)
+            GF_TRY(add_piece(ctx, arena, part, shuffle->holds_states && first < shuffle->partitions, *input));
+    }
+    return GF_OK;
+}
+
 static gf_status shuffle_input(gf_ctx *ctx, const gf_shuffle *shuffle, size_t first, size_t count,
                                gf_arena *arena, Gf__Input **out)
 {
-    GF_TRY(GF_PROTO(ctx, arena, out, input));
-    GF_TRY(GF_ARENA(ctx, arena, &(*out)->pieces, 2 * shuffle->worker_count));
-    for (size_t i = 0; i < 2 * shuffle->worker_count; i++) {
-        Gf__Part part = GF__PART__INIT;
-        part.owner = (uint32_t)(i / 2);
-        part.dataset = shuffle->dataset->id;
-        part.first_partition = (uint32_t)(first + i % 2 * shuffle->partitions);
-        part.partition_count = (uint32_t)count;
-        part.rows = rows_on_worker(shuffle, part.owner, part.first_partition, count);
-        if (part.rows > 0)
-            GF_TRY(add_piece(ctx, arena, part, shuffle->holds_states && i % 2 == 0, *out));
-    }
+    GF_TRY(add_pieces(ctx, shuffle, first, count, arena, out));
+    return add_pieces(ctx, shuffle, shuffle->partitions + first, count, arena, out);
+}
+
+/* Tells the workers of a shuffle that is large enough to be worth a codebook. */
+static gf_status note_large_shuffle(gf_ctx *ctx, const gf_job *job, const gf_shuffle *shuffle,
+                                    gf_stage_spec *spec)
+{
+    if (!shuffle || shuffle->worker_count == 1 ||
+        shuffle->total_rows < CODEBOOK_BANDS * gf_job_small_rows(job))
+        return GF_OK;
+    Gf__Stage *stage = spec->stage;
+    Gf__Input *whole = NULL;
+    GF_TRY(add_pieces(ctx, shuffle, 0, 2 * shuffle->partitions, spec->arena, &whole));
+    GF_TRY(GF_ARENA_EXTEND(ctx, spec->arena, &stage->large_shuffles, stage->n_large_shuffles));
+    stage->large_shuffles[stage->n_large_shuffles++] = whole;
     return GF_OK;
 }
 
@@ -233,6 +259,8 @@ static gf_status cut_shuffle(gf_ctx *ctx, const gf_job *job, const gf_flow *flow
     if (gf_flow_is_one_task(job, flow))
         task_rows = UINT64_MAX;
     spec->placement = GF_PLACE_EVENLY;
+    GF_TRY(note_large_shuffle(ctx, job, flow->shuffle, spec));
+    GF_TRY(note_large_shuffle(ctx, job, flow->join_shuffle, spec));
     size_t first = 0;
     for (uint64_t p = 0, rows = 0; p < flow->shuffle->partitions; p++) {
         uint64_t more = partition_rows(flow->shuffle, p) + partition_rows(flow->join_shuffle, p);

@@ -74,11 +74,16 @@ class Session:
         reader._export_to_c(ctypes.addressof(stream))
         return Frame("gf_session_import_arrow", self.handle, stream)
 
+    def register(self, name, frame):
+        call("gf_session_register", self.handle, name.encode(), frame.handle)
+
+    def sql(self, text):
+        return Frame("gf_session_sql", self.handle, text.encode())
+
     def query(self, source, sql="SELECT * FROM t"):
         """Runs SQL in which the Arrow source is the table t."""
-        frame = self.from_arrow(source)
-        call("gf_session_register", self.handle, b"t", frame.handle)
-        return Frame("gf_session_sql", self.handle, sql.encode()).to_arrow()
+        self.register("t", self.from_arrow(source))
+        return self.sql(sql).to_arrow()
 
     def close(self):
         gf.gf_session_free(self.handle)

@@ -79,64 +79,78 @@ static gf_status dictionary_words(gf_ctx *ctx, const gf_column *dictionary, cons
     return GF_OK;
 }
 
-#define ABSORB(word) \
-    do { \
-        if (valid) \
-            for (size_t i = 0; i < rows; i++) \
-                hashes[i] = fold(hashes[i] ^ (valid[i] ? (word) : NULL_WORD), ODD_A); \
-        else \
-            _Pragma("GCC unroll 4") for (size_t i = 0; i < rows; i++) hashes[i] = \
-                fold(hashes[i] ^ (word), ODD_A); \
-    } while (0)
-
-static void absorb_numbers(const gf_vector *key, size_t rows, uint64_t *restrict hashes)
+/* Adds a word to a row's hash by a 32-bit multiplication, which vectorises. Each key has its own salt, so
+ * that swapping two keys' values changes the sum. */
+GF_INLINE uint64_t absorb(uint64_t word, uint64_t salt)
 {
-    const uint8_t *valid = key->valid;
-    const void *data = key->data;
-    switch (gf_kind_bytes(key->kind)) {
-    case 1:
-        ABSORB(((const uint8_t *)data)[i]);
-        break;
-    case 2:
-        ABSORB(((const uint16_t *)data)[i]);
-        break;
-    case 4:
-        ABSORB(((const uint32_t *)data)[i]);
-        break;
-    default:
-        ABSORB(((const uint64_t *)data)[i]);
-    }
+    uint64_t salted = word ^ salt;
+    return (uint64_t)(uint32_t)salted * (salted >> 32) + (word << 32 | word >> 32);
 }
 
-static gf_status absorb_strings(gf_ctx *ctx, const gf_vector *key, size_t rows, uint64_t *restrict hashes)
+#define ABSORB(T) \
+    do { \
+        const T *words = data; \
+        if (valid) \
+            for (size_t i = 0; i < rows; i++) { \
+                uint64_t word = words[i]; \
+                hashes[i] += absorb(valid[i] ? word : NULL_WORD, salt); \
+            } \
+        else \
+            for (size_t i = 0; i < rows; i++) \
+                hashes[i] += absorb(words[i], salt); \
+    } while (0)
+
+GF_INLINE void absorb_words(const gf_vector *key, uint64_t salt, size_t rows, uint64_t *restrict hashes)
 {
-    const uint8_t *valid = key->valid;
-    if (!key->dictionary) {
-        const gf_string *strings = key->data;
-        ABSORB(string_word(&strings[i]));
-        return GF_OK;
+    const uint8_t *restrict valid = key->valid;
+    const void *restrict data = key->data;
+    switch (gf_kind_bytes(key->kind)) {
+    case 1:
+        ABSORB(uint8_t);
+        break;
+    case 2:
+        ABSORB(uint16_t);
+        break;
+    case 4:
+        ABSORB(uint32_t);
+        break;
+    default:
+        ABSORB(uint64_t);
     }
-    const uint64_t *words = NULL;
-    const uint32_t *codes = key->data;
-    GF_TRY(dictionary_words(ctx, key->dictionary, &words));
-    ABSORB(words[codes[i]]);
+}
+GF_PER_CPU(void, absorb_words, (const gf_vector *key, uint64_t salt, size_t rows, uint64_t *restrict hashes),
+           (key, salt, rows, hashes))
+
+/* Stands each string's word in for it. */
+static gf_status words_of_strings(gf_ctx *ctx, gf_vector *key, size_t rows, uint64_t *words)
+{
+    if (key->dictionary) {
+        const uint64_t *entries = NULL;
+        GF_TRY(dictionary_words(ctx, key->dictionary, &entries));
+        gf_gather(sizeof *words, entries, key->data, rows, words);
+    } else {
+        for (size_t i = 0; i < rows; i++)
+            words[i] = string_word((const gf_string *)key->data + i);
+    }
+    *key = (gf_vector){GF_U64, words, key->valid};
     return GF_OK;
 }
 
 gf_status gf_keys_hash(gf_ctx *ctx, const gf_vector *keys, size_t key_count, size_t rows, gf_arena *scratch,
                        uint64_t **out)
 {
-    uint64_t *hashes = NULL;
+    uint64_t *hashes = NULL, *words = NULL;
     GF_TRY(GF_ARENA_ZEROED(ctx, scratch, &hashes, rows));
+    GF_TRY(GF_ARENA(ctx, scratch, &words, rows));
     for (size_t k = 0; k < key_count; k++) {
-        if (keys[k].kind == GF_STR)
-            GF_TRY(absorb_strings(ctx, &keys[k], rows, hashes));
-        else
-            absorb_numbers(&keys[k], rows, hashes);
+        gf_vector key = keys[k];
+        if (key.kind == GF_STR)
+            GF_TRY(words_of_strings(ctx, &key, rows, words));
+        GF_PICK(ctx->cpu, absorb_words)(&key, fold(ODD_A * (k + 1), ODD_B), rows, hashes);
     }
-    /* One multiplication leaves patterns in keys with a large common stride, such as whole hours. */
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows; i++)
-        hashes[i] = fold(hashes[i], ODD_B);
+        hashes[i] = fold(hashes[i] ^ ODD_A, ODD_B);
     *out = hashes;
     return GF_OK;
 }

@@ -85,6 +85,13 @@ static gf_status store_rows(gf_ctx *ctx, gf_operator *base)
     collector *self = (collector *)base;
     if (self->rows->rows == 0)
         return GF_OK;
+    /* A few rows must not keep a large dictionary alive. */
+    enum { MAX_ENTRIES_PER_ROW = 8 };
+    for (size_t i = 0; i < self->rows->width; i++) {
+        gf_builder *column = self->rows->columns[i];
+        if (column->dictionary && column->dictionary->rows > MAX_ENTRIES_PER_ROW * column->rows)
+            GF_TRY(gf_builder_flatten(ctx, column));
+    }
     GF_AUTO gf_block *block = NULL;
     GF_TRY(gf_block_builder_finish(ctx, self->rows, &block));
     if (self->sink == GF__SINK__PERSIST)

@@ -16,6 +16,7 @@ typedef struct {
     gf_batch *input; /* borrowed */
     gf_batch *output;
     bool has_every_left_row_once;
+    uint32_t key_ids[GF_BATCH_ROWS]; /* not on the stack, which a long chain of joins would exhaust */
     uint32_t left_rows[GF_BATCH_ROWS], right_rows[GF_BATCH_ROWS];
 } prober;
 
@@ -113,7 +114,7 @@ static gf_status probe(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
     prober *self = (prober *)base;
     bool once = self->table->one_row_per_key;
-    uint32_t ids[GF_BATCH_ROWS];
+    uint32_t *ids = self->key_ids;
     GF_TRY(gf_projection_load(ctx, self->keys, batch));
     GF_TRY(gf_key_index_look_up(ctx, self->index, self->keys->all, batch->rows, self->keys->output->scratch,
                                 once ? self->right_rows : ids));

@@ -11,6 +11,7 @@ enum {
     REVIEW_ROWS = 1 << 14,
     /* Rows pass until there are about this many a group, which keeps memory in proportion to the groups. */
     PASSED_ROWS_PER_GROUP = 16,
+    SAMPLE_EVERY_ROWS = 61237, /* a prime, so that keys which come round in turn are not sampled in step */
 };
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     gf_partitioner *state_output, *row_output;
     size_t review_at_groups;
     size_t window_rows, window_start_groups; /* since the last review */
-    double rows_to_pass;
+    bool passes_rows;
+    size_t passed_rows, sampled_rows, sampled_hits; /* since it began to */
     size_t first_exported;
 } pre_aggregator;
 
@@ -35,32 +37,52 @@ static void destroy_pre_aggregator(void *object)
     gf_unref(self->layout);
 }
 
-/* If a share of the rows hits the groups known so far, those are about that share of all groups. */
 static void review(pre_aggregator *self)
 {
     size_t groups = self->groups->count;
     double hit_rate = 1 - (double)(groups - self->window_start_groups) / (double)self->window_rows;
-    self->window_rows = 0;
+    self->window_rows = self->passed_rows = self->sampled_rows = self->sampled_hits = 0;
     self->window_start_groups = groups;
     /* Directly indexed groups cost so little that far more of them are worth keeping. */
     double worthwhile = gf_key_index_is_direct(self->groups->index) ? 0.03 : 0.25;
-    if (groups < self->review_at_groups || hit_rate >= worthwhile)
-        return;
-    double expected_groups = (double)groups / GF_MAX(hit_rate, 1e-4);
-    self->rows_to_pass = expected_groups * PASSED_ROWS_PER_GROUP;
-    self->review_at_groups = (size_t)(2 * expected_groups);
+    self->passes_rows = groups >= self->review_at_groups && hit_rate < worthwhile;
+}
+
+/* The share of passing rows that hits the known groups is about those groups' share of them all. Once the
+ * rows far outnumber that estimate, grouping them here pays after all. */
+static gf_status sample_hits(gf_ctx *ctx, pre_aggregator *self, gf_batch *inputs)
+{
+    gf_groups *groups = self->groups;
+    GF_TRY(gf_batch_load(ctx, inputs, groups->table->key_count));
+    GF_TRY(
+        gf_key_table_find(ctx, groups->table, inputs->columns, inputs->rows, inputs->scratch, groups->ids));
+    self->sampled_rows += inputs->rows;
+    for (size_t i = 0; i < inputs->rows; i++)
+        self->sampled_hits += groups->ids[i] != GF_NO_KEY;
+    double expected_groups =
+        (double)groups->count * (double)(self->sampled_rows + 1) / (double)(self->sampled_hits + 1);
+    if ((double)self->passed_rows >= expected_groups * PASSED_ROWS_PER_GROUP) {
+        self->passes_rows = false;
+        self->review_at_groups = (size_t)(2 * expected_groups);
+    }
+    return GF_OK;
+}
+
+static gf_status pass_rows(gf_ctx *ctx, pre_aggregator *self, gf_batch *inputs)
+{
+    self->passed_rows += inputs->rows;
+    if (self->passed_rows % SAMPLE_EVERY_ROWS < inputs->rows)
+        GF_TRY(sample_hits(ctx, self, inputs));
+    GF_TRY(gf_batch_load(ctx, inputs, self->layout->key_count));
+    return gf_partitioner_add_hashed(ctx, self->row_output, inputs, inputs->columns, self->layout->key_count);
 }
 
 static gf_status push_rows(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
     pre_aggregator *self = (pre_aggregator *)base;
     gf_batch *inputs = gf_projection_apply(self->inputs, batch);
-    if (self->rows_to_pass > 0) {
-        self->rows_to_pass -= (double)batch->rows;
-        GF_TRY(gf_batch_load(ctx, inputs, self->layout->key_count));
-        return gf_partitioner_add_hashed(ctx, self->row_output, inputs, inputs->columns,
-                                         self->layout->key_count);
-    }
+    if (self->passes_rows)
+        return pass_rows(ctx, self, inputs);
     GF_TRY(gf_groups_assign(ctx, self->groups, inputs));
     GF_TRY(gf_states_update(ctx, self->groups->states, inputs, self->groups->ids, self->groups->count));
     self->window_rows += batch->rows;
@@ -89,6 +111,7 @@ static gf_status export_states(gf_ctx *ctx, gf_operator *base)
     GF_TRY(gf_batch_new(ctx, self->layout->state_schema->width, load_states, self, &batch));
     gf_partitioner_expect(self->state_output, self->groups->count);
     for (; self->first_exported < self->groups->count; self->first_exported += GF_BATCH_ROWS) {
+        GF_TRY(gf_ctx_check(ctx));
         gf_batch_begin(batch, GF_MIN(self->groups->count - self->first_exported, GF_BATCH_ROWS));
         GF_TRY(gf_batch_load(ctx, batch, self->layout->key_count));
         GF_TRY(gf_partitioner_add_hashed(ctx, self->state_output, batch, batch->columns,

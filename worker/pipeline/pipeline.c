@@ -24,6 +24,7 @@ static void destroy_context(void *object)
 {
     gf_stage_context *stage = object;
     gf_unref_all(stage->broadcasts, stage->description->n_broadcasts);
+    gf_unref_all(stage->reader.codebooks, stage->reader.codebook_count);
     gf_unref(stage->plan);
     gf_unref(stage->output);
     gf_unref(stage->opening);
@@ -38,6 +39,7 @@ gf_status gf_stage_context_new(gf_ctx *ctx, gf_message *opening, gf_share *outpu
     *stage = (gf_stage_context){gf_ref(opening), opening->body->run->stage, gf_ref(output), *reader};
     pthread_mutex_init(&stage->lock, NULL);
     GF_TRY(GF_ZEROED(ctx, &stage->broadcasts, stage->description->n_broadcasts));
+    GF_TRY(GF_ZEROED(ctx, &stage->reader.codebooks, stage->description->n_large_shuffles));
     *out = GF_MOVE(stage);
     return GF_OK;
 }
@@ -122,18 +124,27 @@ static gf_status build_chain(gf_ctx *ctx, gf_pipeline *self)
                                       : gf_feeder_new(ctx, &self->feeder);
 }
 
-static gf_status decode_once(gf_ctx *ctx, gf_stage_context *stage)
+/* The first thread does this for all. */
+static gf_status prepare_stage(gf_ctx *ctx, gf_stage_context *stage, gf_reader *out)
 {
+    const Gf__Stage *description = stage->description;
+    gf_reader *reader = &stage->reader;
     GF_LOCKED(&stage->lock);
-    return stage->plan ? GF_OK : gf_plan_decode(ctx, stage->description->plan, &stage->plan);
+    if (!stage->plan)
+        GF_TRY(gf_plan_decode(ctx, description->plan, &stage->plan));
+    for (; reader->codebook_count < description->n_large_shuffles; reader->codebook_count++)
+        GF_TRY(gf_codebook_new(ctx, reader->endpoint, description->large_shuffles[reader->codebook_count],
+                               &reader->codebooks[reader->codebook_count]));
+    *out = *reader;
+    return GF_OK;
 }
 
 gf_status gf_pipeline_new(gf_ctx *ctx, gf_stage_context *stage, gf_pipeline **out)
 {
     GF_AUTO gf_pipeline *self = NULL;
     GF_TRY(GF_NEW(ctx, &self, destroy_pipeline));
-    *self = (gf_pipeline){gf_ref(stage), stage->reader};
-    GF_TRY(decode_once(ctx, stage));
+    self->stage = gf_ref(stage);
+    GF_TRY(prepare_stage(ctx, stage, &self->reader));
     GF_TRY(build_chain(ctx, self));
     *out = GF_MOVE(self);
     return GF_OK;

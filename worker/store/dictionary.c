@@ -87,3 +87,39 @@ gf_status gf_share_unify_dictionary(gf_ctx *ctx, gf_share *share, size_t column)
     }
     return install(ctx, &self, share, column);
 }
+
+/* The dictionary that all the runs have for a string column, or NULL. */
+static const gf_column *common_dictionary(const gf_share *share, size_t column)
+{
+    const gf_column *dictionary = share->blocks[0].block->columns[column]->dictionary;
+    for (size_t i = 1; i < share->count; i++) {
+        const gf_block *run = share->blocks[i].block;
+        if (column >= run->width || run->columns[column]->dictionary != dictionary)
+            return NULL;
+    }
+    return dictionary && gf_type_kind(dictionary->type) == GF_STR ? dictionary : NULL;
+}
+
+gf_status gf_store_describe_dictionaries(gf_ctx *ctx, gf_store *store, const Gf__Part *part,
+                                         gf_message *reply)
+{
+    GF_AUTO gf_share *share = NULL;
+    GF_AUTO gf_builder *entries = NULL;
+    GF_TRY(gf_store_find(ctx, store, part->dataset, &share));
+    GF_TRY(gf_builder_new(ctx, GF_TYPE(BINARY), &entries));
+    Gf__Done *done = reply->body->done;
+    size_t width = done->n_dictionary_rows = done->n_dictionary_types =
+        share->count > 0 ? share->blocks[0].block->width : 0;
+    GF_TRY(GF_ARENA_ZEROED(ctx, reply->arena, &done->dictionary_rows, width));
+    GF_TRY(GF_ARENA_ZEROED(ctx, reply->arena, &done->dictionary_types, width));
+    for (size_t c = 0; c < width; c++) {
+        const gf_column *dictionary = common_dictionary(share, c);
+        if (!dictionary || dictionary->rows > part->max_dictionary_rows)
+            continue;
+        done->dictionary_rows[c] = dictionary->rows;
+        done->dictionary_types[c] = dictionary->type.id;
+        GF_TRY(gf_builder_append_column(ctx, entries, dictionary, 0, dictionary->rows));
+    }
+    GF_TRY(gf_block_new(ctx, entries->rows, 1, &reply->block));
+    return gf_builder_finish(ctx, entries, &reply->block->columns[0]);
+}

@@ -135,6 +135,17 @@ static gf_status append_rows(gf_ctx *ctx, void *user, const gf_block *block, siz
     return gf_block_builder_append_block(ctx, joined->builder, block, first, rows);
 }
 
+static gf_status strip_dictionaries(gf_ctx *ctx, gf_block *block, const Gf__Part *part)
+{
+    for (size_t i = 0; i < part->n_columns; i++) {
+        if (part->columns[i] >= block->width || !block->columns[part->columns[i]]->dictionary)
+            return gf_fail(ctx, GF_CORRUPT, "a request asks for the codes of a column that has none");
+        GF_AUTO gf_column *coded = GF_MOVE(block->columns[part->columns[i]]);
+        GF_TRY(gf_column_with_dictionary(ctx, coded, NULL, &block->columns[part->columns[i]]));
+    }
+    return GF_OK;
+}
+
 static gf_status read_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *part, gf_block **out)
 {
     joined_runs joined = {NULL, part->rows};
@@ -145,6 +156,7 @@ static gf_status read_partitions(gf_ctx *ctx, gf_store *store, const Gf__Part *p
     if (builder) {
         GF_TRY(gf_block_builder_finish(ctx, builder, &block));
         GF_TRY(gf_block_narrow(ctx, block));
+        GF_TRY(strip_dictionaries(ctx, block, part));
     }
     *out = GF_MOVE(block);
     return GF_OK;
