@@ -49,6 +49,7 @@ static gf_status own_strings(gf_ctx *ctx, gf_builder *builder, size_t first, siz
     char *heap = NULL;
     GF_TRY(gf_arena_bytes(ctx, builder->strings, bytes, &heap));
     for (size_t i = 0; i < count; i++) {
+        gf_string_prefetch(&strings[GF_MIN(i + GF_STRING_PREFETCH_DISTANCE, count - 1)]);
         if (strings[i].length <= GF_STRING_INLINE_BYTES)
             continue;
         strings[i].pointer = memcpy(heap, strings[i].pointer, strings[i].length);

@@ -30,6 +30,9 @@ GF_CHECKED gf_status gf_order_keys(gf_ctx *ctx, const gf_vector *vector, size_t 
 /* The number that a key stands for. */
 gf_value gf_order_key_value(gf_kind kind, uint64_t key);
 
+/* The same for many keys, as values of that kind. */
+void gf_order_key_values(gf_kind kind, const uint64_t *keys, size_t count, void *out);
+
 /* Empty while `low` is above `high`. */
 typedef struct {
     uint64_t low, high;

@@ -103,6 +103,14 @@ static inline const char *gf_string_data(const gf_string *string)
     return string->length > GF_STRING_INLINE_BYTES ? string->pointer : string->inlined;
 }
 
+enum { GF_STRING_PREFETCH_DISTANCE = 12 };
+
+/* For loops over views whose bytes may be scattered. */
+static inline void gf_string_prefetch(const gf_string *string)
+{
+    __builtin_prefetch(gf_string_data(string));
+}
+
 static inline bool gf_string_equal(const gf_string *a, const gf_string *b)
 {
     const uint64_t *x = (const uint64_t *)a, *y = (const uint64_t *)b;

@@ -43,12 +43,10 @@ static gf_status merge_number(gf_ctx *ctx, const gf_fold_call *call)
 static gf_status finish_number(gf_ctx *ctx, const gf_finish_call *call, uint64_t flip)
 {
     (void)ctx;
-    gf_kind kind = gf_type_kind(call->expr->type);
-    for (size_t i = 0; i < call->rows; i++) {
-        gf_value value = gf_order_key_value(kind, GF_STATE(uint64_t, call->fields[0], i) ^ flip);
-        value.is_null = !call->valid[i];
-        gf_value_store(kind, value, call->result, i);
-    }
+    uint64_t keys[GF_BATCH_ROWS];
+    for (size_t i = 0; i < call->rows; i++)
+        keys[i] = GF_STATE(uint64_t, call->fields[0], i) ^ flip;
+    gf_order_key_values(gf_type_kind(call->expr->type), keys, call->rows, call->result);
     return GF_OK;
 }
 
@@ -61,6 +59,17 @@ typedef struct {
     char text[];
 } string_room;
 
+/* The common sizes are single moves. */
+GF_INLINE void copy_value(void *to, const void *from, size_t bytes)
+{
+    if (bytes == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else if (bytes == sizeof(gf_string))
+        memcpy(to, from, sizeof(gf_string));
+    else
+        memcpy(to, from, bytes);
+}
+
 static gf_status keep_value(gf_ctx *ctx, const gf_fold_call *call, size_t row)
 {
     const gf_vector *values = &call->inputs[VALUE];
@@ -69,7 +78,7 @@ static gf_status keep_value(gf_ctx *ctx, const gf_fold_call *call, size_t row)
     const void *value = (const char *)values->data + row * bytes;
     const gf_string *string = value;
     if (values->kind != GF_STR || string->length <= GF_STRING_INLINE_BYTES) {
-        memcpy(state, value, bytes);
+        copy_value(state, value, bytes);
         return GF_OK;
     }
     /* Rising input replaces the value on every row, so its room is reused, and grows geometrically. */
@@ -89,6 +98,7 @@ static gf_status keep_strings(gf_ctx *ctx, const gf_fold_call *call, const int64
 {
     const gf_string *strings = call->inputs[VALUE].data;
     for (size_t i = 0; i < call->rows; i++) {
+        gf_string_prefetch(&strings[GF_MIN(i + GF_STRING_PREFETCH_DISTANCE, call->rows - 1)]);
         int64_t *has_value = &GF_STATE(int64_t, call->fields[PRESENT], call->slots[i]);
         int order = gf_string_compare(&strings[i], &GF_STATE(gf_string, call->fields[VALUE], call->slots[i]));
         if ((present && !present[i]) || (*has_value && (flip ? order >= 0 : order <= 0)))
@@ -104,7 +114,7 @@ static gf_status finish_value(gf_ctx *ctx, const gf_finish_call *call)
     (void)ctx;
     size_t bytes = gf_kind_bytes(gf_type_kind(call->expr->type));
     for (size_t i = 0; i < call->rows; i++) {
-        memcpy((char *)call->result + i * bytes, &GF_STATE(char, call->fields[VALUE], i), bytes);
+        copy_value((char *)call->result + i * bytes, &GF_STATE(char, call->fields[VALUE], i), bytes);
         call->valid[i] = GF_STATE(int64_t, call->fields[PRESENT], i) != 0;
     }
     return GF_OK;

@@ -53,8 +53,8 @@ struct gf_reducer {
     gf_status (*update)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*merge)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*finish)(gf_ctx *ctx, const gf_finish_call *call);
-    /* Optional: `update` for flat rows without nulls that all go to the first of `slots`, which can then be
-     * reduced in registers. */
+    /* Optional: `update` for flat rows that all go to the first of `slots`, which can then be reduced in
+     * registers. It skips nulls itself. */
     void (*update_one)(gf_cpu cpu, const gf_fold_call *call);
     bool reads_codes;  /* `update` also takes a dictionary-coded argument, sparing a pass over it */
     bool needs_counts; /* `finish` uses the counts, beyond whether they are zero */
@@ -64,3 +64,6 @@ struct gf_reducer {
     /* or picked from the group's values, which may be reordered. There is at least one. */
     gf_value (*pick)(const gf_expr *call, gf_weighted *values, size_t count);
 };
+
+/* For a call whose reducer picks: where in the sorted values its result lies, from 0 to 1. */
+double gf_quantile_fraction(const gf_expr *call);

@@ -62,7 +62,7 @@ static gf_key_bounds select_pair(gf_weighted *values, size_t count, uint64_t ran
     }
 }
 
-static double fraction_of(const gf_expr *call)
+double gf_quantile_fraction(const gf_expr *call)
 {
     return call->arg_count > 1 ? call->args[1]->value.f : 0.5;
 }
@@ -77,7 +77,7 @@ static uint64_t total_weight(const gf_weighted *values, size_t count)
 
 static gf_value pick_interpolated(const gf_expr *call, gf_weighted *values, size_t count)
 {
-    double position = fraction_of(call) * (double)(total_weight(values, count) - 1);
+    double position = gf_quantile_fraction(call) * (double)(total_weight(values, count) - 1);
     double part = position - floor(position);
     gf_key_bounds pair = select_pair(values, count, (uint64_t)position);
     gf_kind kind = gf_type_kind(call->type);
@@ -93,7 +93,7 @@ static gf_value pick_interpolated(const gf_expr *call, gf_weighted *values, size
 static gf_value pick_discrete(const gf_expr *call, gf_weighted *values, size_t count)
 {
     double total = (double)total_weight(values, count);
-    double rank = fmax(total - floor(total - fraction_of(call) * total), 1) - 1;
+    double rank = fmax(total - floor(total - gf_quantile_fraction(call) * total), 1) - 1;
     return gf_order_key_value(gf_type_kind(call->type), select_pair(values, count, (uint64_t)rank).low);
 }
 

@@ -76,12 +76,12 @@ static gf_status add_integers(gf_ctx *ctx, const gf_fold_call *call)
 /* The high and low halves are added apart, which cannot overflow within a batch. */
 #define TOTAL_OF(T) \
     for (size_t i = 0; i < rows; i++) { \
-        T value = ((const T *)vector->data)[i]; \
+        T value = ((const T *)vector->data)[i] & (valid ? -(T)valid[i] : (T)-1); \
         low += (uint32_t)value; \
         high += (int64_t)(value >> 16 >> 16); \
     }
 
-GF_INLINE __int128 total_of_integers(const gf_vector *vector, size_t rows)
+GF_INLINE __int128 total_of_valid_integers(const gf_vector *vector, const uint8_t *valid, size_t rows)
 {
     int64_t low = 0, high = 0;
     if (vector->kind == GF_I32)
@@ -91,6 +91,12 @@ GF_INLINE __int128 total_of_integers(const gf_vector *vector, size_t rows)
     else
         TOTAL_OF(uint64_t)
     return high * ((__int128)1 << 32) + low;
+}
+
+GF_INLINE __int128 total_of_integers(const gf_vector *vector, size_t rows)
+{
+    return vector->valid ? total_of_valid_integers(vector, vector->valid, rows)
+                         : total_of_valid_integers(vector, NULL, rows);
 }
 GF_PER_CPU(__int128, total_of_integers, (const gf_vector *vector, size_t rows), (vector, rows))
 
@@ -158,10 +164,16 @@ static gf_status add_floats(gf_ctx *ctx, const gf_fold_call *call)
 }
 
 /* The same partial sums at every CPU level, so that all round alike. */
-GF_INLINE double total_of_floats(const double *values, size_t rows)
+GF_INLINE double total_of_floats(const double *values, const uint8_t *valid, size_t rows)
 {
     enum { LANES = 16 };
     double lanes[LANES] = {0}, total = 0;
+    uint64_t kept[GF_BATCH_ROWS];
+    if (valid) {
+        for (size_t i = 0; i < rows; i++)
+            kept[i] = ((const uint64_t *)values)[i] & -(uint64_t)valid[i];
+        values = (const double *)kept;
+    }
     size_t i = 0;
     for (; i + LANES <= rows; i += LANES)
         for (size_t lane = 0; lane < LANES; lane++)
@@ -172,12 +184,14 @@ GF_INLINE double total_of_floats(const double *values, size_t rows)
         total += lanes[lane];
     return total;
 }
-GF_PER_CPU(double, total_of_floats, (const double *values, size_t rows), (values, rows))
+GF_PER_CPU(double, total_of_floats, (const double *values, const uint8_t *valid, size_t rows),
+           (values, valid, rows))
 
 static void add_floats_to_one(gf_cpu cpu, const gf_fold_call *call)
 {
+    const gf_vector *input = &call->inputs[0];
     GF_STATE(double, call->fields[0], call->slots[0]) +=
-        GF_PICK(cpu, total_of_floats)(call->inputs[0].data, call->rows);
+        GF_PICK(cpu, total_of_floats)(input->data, input->valid, call->rows);
 }
 
 static gf_status finish_float_sum(gf_ctx *ctx, const gf_finish_call *call)

@@ -265,3 +265,13 @@ const gf_plan *gf_plan_leaf(const gf_plan *plan)
         plan = plan->inputs[0];
     return plan;
 }
+
+size_t gf_plan_trace_column(const gf_plan *node, size_t column)
+{
+    for (; node->kind == GF_PLAN_PROJECT; node = node->inputs[0]) {
+        if (node->exprs[column]->kind != GF_EXPR_COLUMN)
+            return GF_NOT_FOUND;
+        column = gf_schema_find(node->inputs[0]->schema, node->exprs[column]->name);
+    }
+    return column;
+}

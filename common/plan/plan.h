@@ -77,6 +77,8 @@ GF_CHECKED gf_status gf_plan_rebuild(gf_ctx *ctx, const gf_plan *plan, gf_plan *
 
 /* The source at the end of the leftmost inputs. */
 const gf_plan *gf_plan_leaf(const gf_plan *plan);
+/* The column below a chain of projections that comes out of it as this one, or GF_NOT_FOUND. */
+size_t gf_plan_trace_column(const gf_plan *node, size_t column);
 /* Whether the node is a projection with whole-column functions. */
 bool gf_plan_needs_whole_columns(const gf_plan *node);
 

@@ -122,6 +122,13 @@ gf_status gf_grid_slice(gf_ctx *ctx, const gf_grid *grid, uint64_t first, uint64
     return select_ranges(ctx, grid, ranges, count, out);
 }
 
+const gf_statistics *gf_grid_statistics(const gf_grid *grid, size_t band, size_t column)
+{
+    gf_column_place place = grid->places[column];
+    const gf_statistics *statistics = grid->groups[place.group].cells[band].statistics;
+    return statistics ? &statistics[place.index] : NULL;
+}
+
 typedef struct {
     const gf_grid *grid;
     size_t band;
@@ -133,10 +140,9 @@ static bool look_up_statistics(void *source, const char *column, gf_type type, g
     size_t position = gf_schema_find(at->grid->schema, column);
     if (position == GF_NOT_FOUND || !gf_type_equal(at->grid->schema->fields[position].type, type))
         return false;
-    gf_column_place place = at->grid->places[position];
-    const gf_statistics *statistics = at->grid->groups[place.group].cells[at->band].statistics;
+    const gf_statistics *statistics = gf_grid_statistics(at->grid, at->band, position);
     if (statistics)
-        *out = statistics[place.index];
+        *out = *statistics;
     return statistics != NULL;
 }
 

@@ -72,6 +72,8 @@ GF_CHECKED gf_status gf_grid_prune(gf_ctx *ctx, const gf_grid *grid, const gf_ex
 GF_CHECKED gf_status gf_grid_recut(gf_ctx *ctx, const gf_grid *grid, const gf_grid *model, gf_grid **out);
 
 uint64_t gf_grid_bytes(const gf_grid *grid);
+/* Of the whole block that holds this band of the column, or NULL. */
+const gf_statistics *gf_grid_statistics(const gf_grid *grid, size_t band, size_t column);
 /* Whether every block has been compacted and has statistics. */
 bool gf_grid_is_persisted(const gf_grid *grid);
 /* The worker that holds most of a band. */

@@ -59,7 +59,7 @@ static gf_status with_row_numbers(gf_ctx *ctx, const gf_plan *node, gf_plan **ou
 
 /* The best `count` rows by the first key, as one block of their keys and row numbers. */
 static gf_status rank_rows(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const gf_plan *sort, uint64_t count,
-                           gf_grid **out)
+                           gf_block **out)
 {
     GF_AUTO gf_plan *numbered = NULL;
     GF_AUTO gf_flow *ranking = NULL;
@@ -76,8 +76,7 @@ static gf_status rank_rows(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const 
     GF_TRY(
         gf_flow_project(ctx, ranking, (gf_named_expr[]){{key->name, sort->exprs[0]}, {ROW_COLUMN, row}}, 2));
     GF_TRY(gf_flow_sort(ctx, job, &ranking, &key, sort->orders, 1, count));
-    return gf_execute_store(ctx, job, ranking, &(gf_store_options){GF__SINK__COLLECT, .block_per_task = true},
-                            out);
+    return gf_fetch_flow(ctx, job, &ranking, out);
 }
 
 /* The first `limit` rows and those that tie with the last of them. */
@@ -129,12 +128,10 @@ gf_status gf_flow_keep_contenders(gf_ctx *ctx, gf_job *job, gf_flow *flow, const
 
     /* With one key, ties go by position, as they do in the first pass. */
     uint64_t count = sort->key_count == 1 ? limit : GF_MIN(limit + MAX_TIES, small_rows);
-    GF_AUTO gf_grid *grid = NULL;
     GF_AUTO gf_block *best = NULL;
-    GF_TRY(rank_rows(ctx, job, flow, sort, count, &grid));
-    if (job->explanation || grid->band_count == 0)
-        return choose_rows(ctx, flow, NULL, job->explanation ? limit : 0);
-    GF_TRY(gf_coordinator_fetch(ctx, job->coordinator, grid, 0, &best));
+    GF_TRY(rank_rows(ctx, job, flow, sort, count, &best));
+    if (job->explanation)
+        return choose_rows(ctx, flow, NULL, limit);
     size_t contenders = count_contenders(best->columns[0], limit);
     return contenders < count || sort->key_count == 1 ? choose_rows(ctx, flow, best->columns[1], contenders)
                                                       : GF_OK;

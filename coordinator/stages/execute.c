@@ -9,7 +9,6 @@
 #include "transport/control.h"
 
 enum {
-    GATHER_ROWS = 1 << 18, /* more than this in one partition is no longer a merge of summaries */
     BANDS_PER_ROW_GROUP = 4,
     WAVE_BYTES = 64 << 20,
     LONG_WAVE = 4, /* tasks a thread */
@@ -33,6 +32,7 @@ static gf_status describe_flow(gf_ctx *ctx, const gf_job *job, const gf_flow *fl
     Gf__Stage *stage = spec->stage;
     stage->sink = sink;
     stage->sample_stride = flow->sample_stride;
+    stage->must_shrink = flow->must_shrink;
     stage->merges_shuffle = flow->merges_shuffle;
     stage->n_broadcasts = flow->broadcast_count;
     GF_TRY(GF_ARENA(ctx, spec->arena, &stage->broadcasts, flow->broadcast_count));
@@ -73,8 +73,6 @@ static gf_status run_stage(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const 
                            bool gathers, gf_stage_output **out)
 {
     size_t number = job->stage_count++;
-    /* A quantile of a whole column with many distinct values ends up on one worker too. */
-    gathers |= flow->shuffle && flow->shuffle->partitions == 1 && spec->tasks[0]->rows > GATHER_ROWS;
     if (job->explanation) {
         GF_TRY(gf_text_printf(ctx, job->explanation, "Stage %zu: %zu task%s%s\n  ", number + 1,
                               spec->task_count, spec->task_count == 1 ? "" : "s",
@@ -204,6 +202,7 @@ static void count_partitions(gf_shuffle *shuffle, const gf_stage_output *output)
         for (size_t p = 0; done && p < GF_MIN(done->n_partition_rows, 2 * shuffle->partitions); p++) {
             shuffle->rows[w * 2 * shuffle->partitions + p] = done->partition_rows[p];
             shuffle->total_rows += done->partition_rows[p];
+            shuffle->unfolded_rows += p < shuffle->partitions ? 0 : done->partition_rows[p];
         }
     }
 }

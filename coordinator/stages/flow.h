@@ -22,7 +22,7 @@ typedef struct {
     size_t worker_count, partitions;
     bool holds_states; /* then `partitions` of states come first, and as many of rows after */
     uint64_t *rows;    /* by worker, then by 2 * `partitions` */
-    uint64_t total_rows;
+    uint64_t total_rows, unfolded_rows; /* the second: those after the states */
 } gf_shuffle;
 
 typedef struct {
@@ -38,11 +38,12 @@ typedef struct {
 
     bool merges_shuffle;
     bool single_task;
+    bool must_shrink; /* see Stage in control.proto */
     uint64_t sample_stride;
     size_t broadcast_count;
     gf_grid **broadcasts;
 
-    double rows;            /* an estimate of its output */
+    double rows;            /* an estimate of its output; exact while it keeps the source's rows */
     bool keeps_source_rows; /* one for one, so far */
     bool has_join;
     gf_schema *partition_keys; /* columns such that rows which agree on them are in one task, or NULL */

@@ -55,8 +55,7 @@ static gf_status lower_filter(gf_ctx *ctx, gf_job *job, const gf_plan *node, boo
     return GF_OK;
 }
 
-/* Leaves a flow that only reads a grid of these columns. */
-static gf_status store_in_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, const gf_schema *schema)
+gf_status gf_flow_store_in_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, const gf_schema *schema)
 {
     GF_TRY(gf_flow_restore_order(ctx, job, flow, GF_NO_LIMIT));
     GF_TRY(gf_flow_keep(ctx, *flow, schema));
@@ -68,7 +67,7 @@ static gf_status lower_gathered(gf_ctx *ctx, gf_job *job, const gf_plan *node, g
     GF_AUTO gf_flow *input = NULL;
     GF_AUTO gf_grid *grid = NULL;
     GF_TRY(gf_lower(ctx, job, node->inputs[0], true, &input));
-    GF_TRY(store_in_order(ctx, job, &input, node->inputs[0]->schema));
+    GF_TRY(gf_flow_store_in_order(ctx, job, &input, node->inputs[0]->schema));
     GF_TRY(gf_gather_columns(ctx, job, input->grid, node, &grid));
     return gf_flow_from_grid(ctx, grid, out);
 }
@@ -171,7 +170,7 @@ static gf_status lower_shared(gf_ctx *ctx, gf_job *job, const gf_plan *node, gf_
     if (!result) {
         GF_AUTO gf_flow *flow = NULL;
         GF_TRY(lower_node(ctx, job, node, true, &flow));
-        GF_TRY(store_in_order(ctx, job, &flow, node->schema));
+        GF_TRY(gf_flow_store_in_order(ctx, job, &flow, node->schema));
         GF_TRY(gf_memo_put(ctx, &job->shared_results, (uintptr_t)node, flow->grid));
         result = gf_ref(flow->grid);
     }
@@ -203,4 +202,11 @@ gf_status gf_flow_note_partitioning(gf_ctx *ctx, gf_flow *flow, gf_expr *const *
     }
     flow->partition_keys = GF_MOVE(columns);
     return GF_OK;
+}
+
+gf_status gf_fetch_plan(gf_ctx *ctx, gf_job *job, const gf_plan *plan, gf_block **out)
+{
+    GF_AUTO gf_flow *flow = NULL;
+    GF_TRY(gf_lower(ctx, job, plan, false, &flow));
+    return gf_fetch_flow(ctx, job, &flow, out);
 }

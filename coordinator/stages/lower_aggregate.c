@@ -65,15 +65,23 @@ static bool is_partitioned_for(const gf_flow *flow, const gf_plan *node)
     return flow->partition_keys && node->key_count > 0;
 }
 
-/* Runs a flow that ends in an aggregate as a pre-aggregation, and replaces it with one that merges. */
-static gf_status shuffle_states(gf_ctx *ctx, gf_job *job, gf_flow **flow, double input_rows)
+/* Runs a flow that ends in an aggregate as a pre-aggregation. */
+static gf_status shuffle_states(gf_ctx *ctx, gf_job *job, gf_flow *flow, double input_rows, gf_shuffle **out)
+{
+    size_t partitions = flow->plan->key_count > 0 ? gf_partition_count(job, input_rows) : 1;
+    /* One partition is no place for a column's values unless they shrink to counts. */
+    flow->must_shrink = partitions == 1;
+    gf_status status = gf_execute_shuffle(ctx, job, flow, GF__SINK__PRE_AGGREGATE, partitions, NULL, out);
+    flow->must_shrink = false;
+    return status;
+}
+
+/* Replaces the flow that made the shuffle with one that merges it. */
+static gf_status merge_states(gf_ctx *ctx, gf_flow **flow, const gf_shuffle *shuffle)
 {
     const gf_plan *step = (*flow)->plan;
-    size_t partitions = step->key_count > 0 ? gf_partition_count(job, input_rows) : 1;
-    GF_AUTO gf_shuffle *shuffle = NULL;
     GF_AUTO gf_flow *merging = NULL;
     gf_plan *merge = NULL;
-    GF_TRY(gf_execute_shuffle(ctx, job, *flow, GF__SINK__PRE_AGGREGATE, partitions, NULL, &shuffle));
     GF_TRY(gf_flow_from_shuffle(ctx, shuffle, step->inputs[0]->schema, &merging));
     GF_TRY(gf_plan_rebuild(ctx, step, &merging->plan, NULL, &merge));
     gf_flow_advance(merging, &merge, step->key_count > 0 ? merging->rows : 1);
@@ -81,6 +89,70 @@ static gf_status shuffle_states(gf_ctx *ctx, gf_job *job, gf_flow **flow, double
     gf_replace(&merging->order, GF_MOVE((*flow)->order));
     gf_replace(flow, GF_MOVE(merging));
     return GF_OK;
+}
+
+/* A flow of one row, for an aggregate without keys whose results the coordinator has found. */
+static gf_status flow_of_results(gf_ctx *ctx, const gf_column_list *results, gf_flow **flow)
+{
+    GF_AUTO gf_plan *unit = NULL;
+    gf_clear(flow);
+    GF_TRY(gf_plan_unit(ctx, &unit));
+    GF_TRY(gf_flow_new(ctx, unit, flow));
+    return gf_flow_project(ctx, *flow, results->columns, results->count);
+}
+
+static gf_status add_result(gf_ctx *ctx, gf_column_list *results, const gf_field *field, gf_value value)
+{
+    GF_AUTO gf_expr *literal = NULL;
+    GF_TRY(gf_expr_literal(ctx, field->type, value, false, &literal));
+    return gf_column_list_add(ctx, results, field->name, literal);
+}
+
+static gf_status reduce_alone(gf_ctx *ctx, gf_job *job, const gf_plan *stored, const gf_field *field,
+                              gf_expr *call, gf_column_list *results)
+{
+    GF_AUTO gf_plan *alone = NULL;
+    GF_AUTO gf_block *block = NULL;
+    gf_value value;
+    if (call->function->reducer(call)->pick) {
+        GF_TRY(gf_find_quantile(ctx, job, stored, call, &value));
+    } else {
+        GF_TRY(gf_plan_aggregate(ctx, stored, &(gf_named_expr){field->name, call}, 0, 1, &alone));
+        GF_TRY(gf_fetch_plan(ctx, job, alone, &block));
+        value = gf_column_value(block->columns[0], 0);
+    }
+    return add_result(ctx, results, field, value);
+}
+
+/* For selections of whole columns with many distinct values: the input is stored where it is read, and each
+ * reduction then distributes in its own way. */
+static gf_status reduce_one_by_one(gf_ctx *ctx, gf_job *job, const gf_plan *node, gf_flow **flow)
+{
+    GF_AUTO gf_plan *stored = NULL;
+    GF_AUTO gf_column_list *results = NULL;
+    GF_TRY(gf_flow_store_in_order(ctx, job, flow, node->inputs[0]->schema));
+    GF_TRY(gf_plan_source(ctx, GF_PLAN_FRAME, (*flow)->grid, (*flow)->grid->schema, NULL, &stored));
+    GF_TRY(gf_column_list_new(ctx, &results));
+    for (size_t i = 0; i < node->expr_count; i++)
+        GF_TRY(reduce_alone(ctx, job, stored, &node->schema->fields[i], node->exprs[i], results));
+    return flow_of_results(ctx, results, flow);
+}
+
+static bool only_counts_known_rows(const gf_plan *node, const gf_flow *flow)
+{
+    bool only_counts = node->key_count == 0 && flow->keeps_source_rows;
+    for (size_t i = 0; only_counts && i < node->expr_count; i++)
+        only_counts = node->exprs[i]->arg_count == 0;
+    return only_counts;
+}
+
+static gf_status report_known_rows(gf_ctx *ctx, const gf_plan *node, gf_flow **flow)
+{
+    GF_AUTO gf_column_list *results = NULL;
+    GF_TRY(gf_column_list_new(ctx, &results));
+    for (size_t i = 0; i < node->expr_count; i++)
+        GF_TRY(add_result(ctx, results, &node->schema->fields[i], (gf_value){.u = (uint64_t)(*flow)->rows}));
+    return flow_of_results(ctx, results, flow);
 }
 
 static gf_status note_group_keys(gf_ctx *ctx, gf_flow *flow, const gf_plan *node)
@@ -125,6 +197,32 @@ static gf_status count_distinct_in_two_steps(gf_ctx *ctx, const gf_plan *node, g
     return gf_plan_aggregate(ctx, pairs, outer->columns, keys, keys + 1, out);
 }
 
+static gf_status aggregate_flow(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
+                                gf_expr *position, gf_flow **flow)
+{
+    GF_AUTO gf_schema *input_order = gf_ref((*flow)->order);
+    GF_AUTO gf_plan *step = NULL;
+    GF_AUTO gf_shuffle *shuffle = NULL;
+    const double input_rows = (*flow)->rows;
+    const bool kept_source_rows = (*flow)->keeps_source_rows;
+    const bool in_place = gf_flow_is_one_task(job, *flow) || is_partitioned_for(*flow, node);
+    GF_TRY(make_step(ctx, job, node, observed, *flow, position, &step));
+    gf_flow_advance(*flow, &step, node->key_count > 0 ? input_rows * GROUPS_PER_ROW : 1);
+    if (!in_place)
+        GF_TRY(shuffle_states(ctx, job, *flow, input_rows, &shuffle));
+    if (shuffle && shuffle->partitions == 1 && shuffle->unfolded_rows > 0) {
+        gf_clear(&shuffle);
+        gf_replace(&(*flow)->plan, gf_ref((*flow)->plan->inputs[0]));
+        gf_replace(&(*flow)->order, GF_MOVE(input_order));
+        (*flow)->rows = input_rows;
+        (*flow)->keeps_source_rows = kept_source_rows;
+        return reduce_one_by_one(ctx, job, node, flow);
+    }
+    if (shuffle)
+        GF_TRY(merge_states(ctx, flow, shuffle));
+    return note_group_keys(ctx, *flow, node);
+}
+
 gf_status gf_lower_aggregate(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out)
 {
     GF_AUTO gf_plan *step = NULL;
@@ -139,13 +237,9 @@ gf_status gf_lower_aggregate(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool
 
     GF_AUTO gf_expr *position = NULL;
     GF_TRY(gf_lower(ctx, job, node->inputs[0], needs_positions, out));
+    if (only_counts_known_rows(node, *out))
+        return report_known_rows(ctx, node, out);
     if (needs_positions)
         GF_TRY(row_position(ctx, job, out, &position));
-    GF_TRY(make_step(ctx, job, node, observed, *out, position, &step));
-    double input_rows = (*out)->rows;
-    bool in_place = gf_flow_is_one_task(job, *out) || is_partitioned_for(*out, node);
-    gf_flow_advance(*out, &step, node->key_count > 0 ? input_rows * GROUPS_PER_ROW : 1);
-    if (!in_place)
-        GF_TRY(shuffle_states(ctx, job, out, input_rows));
-    return note_group_keys(ctx, *out, node);
+    return aggregate_flow(ctx, job, node, observed, position, out);
 }

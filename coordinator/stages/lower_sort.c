@@ -60,7 +60,7 @@ static gf_status sort_in_one_task(gf_ctx *ctx, gf_job *job, gf_flow **flow, cons
 
 /* The sort keys of a sample of the flow, which reads a grid, as one sorted block. */
 static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys,
-                             size_t partitions, gf_grid **out)
+                             size_t partitions, gf_block **out)
 {
     GF_AUTO gf_flow *sample = NULL;
     GF_AUTO gf_arena *names = NULL;
@@ -83,21 +83,18 @@ static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, cons
     sample->rows /= (double)sample->sample_stride;
     sample->keeps_source_rows = false;
     GF_TRY(sort_in_one_task(ctx, job, &sample, &by_column, GF_NO_LIMIT));
-    return gf_execute_store(ctx, job, sample, &(gf_store_options){GF__SINK__COLLECT, .block_per_task = true},
-                            out);
+    return gf_fetch_flow(ctx, job, &sample, out);
 }
 
 /* Leaves `*out` NULL if the job only pretends. */
 static gf_status choose_splitters(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const sort_keys *keys,
                                   size_t partitions, gf_block **out)
 {
-    GF_AUTO gf_grid *grid = NULL;
     GF_AUTO gf_block *sample = NULL;
     GF_AUTO uint32_t *picks = NULL;
-    GF_TRY(sort_sample(ctx, job, flow, keys, partitions, &grid));
+    GF_TRY(sort_sample(ctx, job, flow, keys, partitions, &sample));
     if (job->explanation)
         return GF_OK;
-    GF_TRY(gf_coordinator_fetch(ctx, job->coordinator, grid, 0, &sample));
     GF_TRY(GF_ARRAY(ctx, &picks, partitions - 1));
     for (size_t p = 1; p < partitions; p++)
         picks[p - 1] = (uint32_t)(p * sample->rows / partitions);
@@ -159,6 +156,10 @@ gf_status gf_flow_restore_order(gf_ctx *ctx, gf_job *job, gf_flow **flow, uint64
 gf_status gf_lower_sort(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed, gf_flow **out)
 {
     GF_TRY(gf_lower(ctx, job, node->inputs[0], observed || node->limit != GF_NO_LIMIT, out));
+    if (job->coordinator->options.optimize && gf_flow_is_sorted(*out, node))
+        return gf_flow_slice(ctx, job, out, 0, node->limit);
+    if (job->coordinator->options.optimize)
+        GF_TRY(gf_flow_drop_beaten_bands(ctx, *out, node));
     GF_TRY(gf_flow_keep_contenders(ctx, job, *out, node));
     return gf_flow_sort(ctx, job, out, node->exprs, node->orders, node->key_count, node->limit);
 }

@@ -1,6 +1,7 @@
 #include "stages/materialize.h"
 
 #include "optimizer/optimizer.h"
+#include "stages/tasks.h"
 
 gf_status gf_select_columns(gf_ctx *ctx, const gf_grid *grid, const gf_schema *schema, gf_grid **out)
 {
@@ -17,17 +18,6 @@ gf_status gf_select_columns(gf_ctx *ctx, const gf_grid *grid, const gf_schema *s
             return GF_OK;
     (*out)->partition_keys = gf_ref(keys);
     return GF_OK;
-}
-
-/* The leaf's column that comes out of a chain of projections as this one, or GF_NOT_FOUND. */
-static size_t trace_column(const gf_plan *node, size_t column)
-{
-    for (; node->kind == GF_PLAN_PROJECT; node = node->inputs[0]) {
-        if (node->exprs[column]->kind != GF_EXPR_COLUMN)
-            return GF_NOT_FOUND;
-        column = gf_schema_find(node->inputs[0]->schema, node->exprs[column]->name);
-    }
-    return column;
 }
 
 /* A flow over the same grid that gives only the listed columns, and reads only what they need. */
@@ -74,7 +64,7 @@ static gf_status extend_grid(gf_ctx *ctx, gf_job *job, const gf_flow *flow, gf_s
     GF_TRY(GF_ARRAY(ctx, &origins, schema->width));
     GF_TRY(gf_column_list_new(ctx, &computed));
     for (size_t c = 0; c < schema->width; c++) {
-        origins[c] = (gf_column_origin){flow->grid, trace_column(flow->plan, c)};
+        origins[c] = (gf_column_origin){flow->grid, gf_plan_trace_column(flow->plan, c)};
         if (origins[c].column != GF_NOT_FOUND)
             continue;
         origins[c] = (gf_column_origin){NULL, computed->count};
@@ -107,6 +97,21 @@ gf_status gf_flow_pause(gf_ctx *ctx, gf_job *job, gf_flow **flow)
     gf_replace(&resumed->order, GF_MOVE((*flow)->order));
     gf_replace(flow, resumed);
     return GF_OK;
+}
+
+gf_status gf_fetch_flow(gf_ctx *ctx, gf_job *job, gf_flow **flow, gf_block **out)
+{
+    GF_AUTO gf_grid *grid = NULL;
+    if (!gf_flow_is_one_task(job, *flow))
+        GF_TRY(gf_flow_pause(ctx, job, flow));
+    (*flow)->single_task = true;
+    GF_TRY(gf_execute_store(ctx, job, *flow, &(gf_store_options){GF__SINK__COLLECT, .block_per_task = true},
+                            &grid));
+    if (grid->band_count > 0 && !job->explanation)
+        return gf_coordinator_fetch(ctx, job->coordinator, grid, 0, out);
+    GF_AUTO gf_block_builder *empty = NULL;
+    GF_TRY(gf_block_builder_new(ctx, grid->schema, &empty));
+    return gf_block_builder_finish(ctx, empty, out);
 }
 
 gf_status gf_gather_columns(gf_ctx *ctx, gf_job *job, const gf_grid *input, const gf_plan *projection,

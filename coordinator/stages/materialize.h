@@ -7,6 +7,8 @@
 GF_CHECKED gf_status gf_materialize(gf_ctx *ctx, gf_job *job, gf_flow *flow, Gf__Sink sink, gf_grid **out);
 /* Replaces the flow with one that reads its rows back, and has the same order columns. */
 GF_CHECKED gf_status gf_flow_pause(gf_ctx *ctx, gf_job *job, gf_flow **flow);
+/* Brings a small result to the coordinator as one block, which has no rows if the job only pretends. */
+GF_CHECKED gf_status gf_fetch_flow(gf_ctx *ctx, gf_job *job, gf_flow **flow, gf_block **out);
 
 /* The generic fallback for a projection that needs whole columns: those columns go to one worker, and the
  * results are cut into the input's bands again, as a new column group. */

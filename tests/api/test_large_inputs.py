@@ -43,6 +43,19 @@ QUERIES = [
     " GROUP BY ALL ORDER BY ALL",
     "SELECT name, row FROM t ORDER BY name DESC NULLS FIRST, row",
     "SELECT * FROM t ORDER BY sparse, row LIMIT 40000",
+    # Quantiles by rounds: at both ends, with nulls, with a value that fills half the column, beside others.
+    "SELECT quantile_disc(sparse, 0), quantile_disc(sparse, 1), quantile_disc(-sparse, 0.013),"
+    " quantile_cont(sparse, 0.25), median(sparse + few), median(greatest(row, 900000)),"
+    " quantile_disc(greatest(row, 750000), 0.5000005), last(name), count(DISTINCT name), count(*) FROM t",
+    "SELECT median(row), median(CASE WHEN row < 0 THEN row END) FROM t WHERE few <> 3",
+    # A frequent key among many rare ones.
+    "SELECT CASE WHEN few > 1 THEN few ELSE sparse END AS k, sum(price), max(name), last(row), count(few)"
+    " FROM t GROUP BY 1 ORDER BY 1",
+    # What statistics settle once the frame is persisted.
+    "SELECT row, name FROM t ORDER BY row",
+    "SELECT row FROM t ORDER BY row DESC LIMIT 9 OFFSET 2",
+    "SELECT runs, row FROM t ORDER BY runs, row DESC LIMIT 3000",
+    "SELECT name, row FROM t ORDER BY name DESC, row LIMIT 700",
     # Top-k with no ties, with some, and with too many for a first pass to settle.
     "SELECT * FROM t WHERE few > 2 ORDER BY -row LIMIT 7",
     "SELECT * FROM t ORDER BY sparse DESC, row DESC LIMIT 10 OFFSET 3",
@@ -53,7 +66,7 @@ QUERIES = [
 
 @pytest.fixture(scope="module")
 def answers(wide):
-    connection = duckdb.connect()
+    connection = duckdb.connect(config={"threads": 1})  # so that last() follows the rows
     connection.execute(f"CREATE VIEW t AS FROM '{wide}'")
     return [connection.sql(sql).to_arrow_table() for sql in QUERIES]
 

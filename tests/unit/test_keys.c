@@ -2,11 +2,26 @@
 #include "keys/hash.h"
 #include "keys/key_index.h"
 #include "keys/sort.h"
+#include "keys/splitters.h"
 #include "random_columns.h"
 
 enum { MAX_KEYS = 3 };
 
 static const gf_sort_order ascending[MAX_KEYS];
+
+static int compare_rows(const gf_vector *a, size_t a_row, const gf_vector *b, size_t b_row,
+                        const gf_sort_order *orders, size_t key_count)
+{
+    for (size_t k = 0; k < key_count; k++) {
+        gf_value x = gf_vector_value(&a[k], a_row), y = gf_vector_value(&b[k], b_row);
+        if (x.is_null != y.is_null)
+            return x.is_null == orders[k].nulls_first ? -1 : 1;
+        int order = x.is_null ? 0 : gf_value_compare(a[k].kind, &x, &y);
+        if (order != 0)
+            return (order < 0) == orders[k].descending ? 1 : -1;
+    }
+    return 0;
+}
 
 /* The arena keeps the columns. */
 static void random_keys(uint64_t *seed, const gf_type *types, size_t count, size_t rows, gf_arena *arena,
@@ -35,7 +50,7 @@ static void assert_keys_distinct(const gf_key_table *table)
     stored_keys(table, stored);
     CHECK(gf_sort_rows(&ctx, stored, ascending, table->key_count, table->count, &order));
     for (size_t i = 1; i < table->count; i++)
-        assert_true(gf_sort_compare(stored, order[i - 1], stored, order[i], ascending, table->key_count) < 0);
+        assert_true(compare_rows(stored, order[i - 1], stored, order[i], ascending, table->key_count) < 0);
 }
 
 /* Dictionaries and ranges change from one group of batches to the next, and hold within it. */
@@ -56,7 +71,7 @@ static void number_batches(gf_ctx ctx, uint64_t *seed, const gf_type *types, gf_
         CHECK(gf_key_index_look_up(&ctx, index, keys, rows, arena, ids));
         stored_keys(table, stored);
         for (size_t i = 0; i < rows; i++) {
-            assert_int_equal(gf_sort_compare(keys, i, stored, ids[i], ascending, table->key_count), 0);
+            assert_int_equal(compare_rows(keys, i, stored, ids[i], ascending, table->key_count), 0);
             assert_int_equal(before[i], ids[i] < known ? ids[i] : GF_NO_KEY);
         }
     }
@@ -146,9 +161,70 @@ static void sorting_is_ordered_and_stable(void **state)
         CHECK(gf_sort_rows(&ctx, keys, orders, count, rows, &order));
         CHECK(gf_sort_ranks(&ctx, keys, orders[0], rows, arena, &ranks));
         for (size_t i = 1; i < rows; i++) {
-            int step = gf_sort_compare(keys, order[i - 1], keys, order[i], orders, count);
+            int step = compare_rows(keys, order[i - 1], keys, order[i], orders, count);
             assert_true(order[i] < rows && (step < 0 || (step == 0 && order[i - 1] < order[i])));
             assert_true(ranks[order[i - 1]] <= ranks[order[i]]);
+        }
+    }
+}
+
+static gf_status load_key(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vector *out)
+{
+    (void)ctx;
+    *out = ((const gf_vector *)batch->source)[column];
+    return GF_OK;
+}
+
+/* Some of the rows, in order. */
+static gf_block *choose_splitters(uint64_t *seed, const gf_type *types, const gf_vector *keys,
+                                  const gf_sort_order *orders, size_t count, size_t rows)
+{
+    gf_ctx ctx = {0};
+    GF_AUTO uint32_t *order = NULL;
+    gf_block *block = NULL;
+    size_t chosen = 1, step = 1 + draw(seed, rows);
+    CHECK(gf_sort_rows(&ctx, keys, orders, count, rows, &order));
+    for (size_t i = 1 + draw(seed, step); i < rows; i += 1 + draw(seed, step))
+        order[chosen++] = order[i];
+    size_t skipped = chosen > 1;
+    CHECK(gf_block_new(&ctx, chosen - skipped, count, &block));
+    for (size_t k = 0; k < count; k++) {
+        GF_AUTO gf_builder *builder = NULL;
+        CHECK(gf_builder_new(&ctx, types[k], &builder));
+        CHECK(gf_builder_append(&ctx, builder, &keys[k], order + skipped, block->rows));
+        CHECK(gf_builder_finish(&ctx, builder, &block->columns[k]));
+    }
+    return block;
+}
+
+static void rows_fall_between_their_splitters(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 3; round < 400; round++) {
+        gf_ctx ctx = {.cpu = random_cpu(&seed)};
+        gf_type types[MAX_KEYS];
+        gf_sort_order orders[MAX_KEYS];
+        gf_vector keys[MAX_KEYS], bounds[MAX_KEYS];
+        for (size_t k = 0; k < MAX_KEYS; k++) {
+            types[k] = draw(&seed, 3) ? random_type(&seed) : GF_TYPE(STRING);
+            orders[k] = (gf_sort_order){draw(&seed, 2), draw(&seed, 2)};
+        }
+        size_t count = 1 + draw(&seed, MAX_KEYS), rows = 1 + draw(&seed, GF_BATCH_ROWS);
+        GF_AUTO gf_batch *batch = NULL;
+        GF_AUTO gf_splitters *splitters = NULL;
+        uint16_t places[GF_BATCH_ROWS];
+        CHECK(gf_batch_new(&ctx, count, load_key, keys, &batch));
+        gf_batch_begin(batch, rows);
+        random_keys(&seed, types, count, rows, batch->scratch, keys);
+        GF_AUTO gf_block *block = choose_splitters(&seed, types, keys, orders, count, rows);
+        CHECK(gf_splitters_new(&ctx, block, orders, &splitters));
+        CHECK(gf_splitters_place(&ctx, splitters, batch, places));
+        for (size_t k = 0; k < count; k++)
+            CHECK(gf_column_read(&ctx, block->columns[k], 0, block->rows, batch->scratch, &bounds[k]));
+        for (size_t i = 0; i < rows; i++) {
+            assert_true(places[i] == 0 || compare_rows(bounds, places[i] - 1U, keys, i, orders, count) < 0);
+            assert_true(places[i] == block->rows ||
+                        compare_rows(bounds, places[i], keys, i, orders, count) >= 0);
         }
     }
 }
@@ -160,6 +236,7 @@ int main(void)
         cmocka_unit_test(keys_whose_tags_collide_stay_apart),
         cmocka_unit_test(strided_keys_spread_over_both_halves_of_the_hash),
         cmocka_unit_test(sorting_is_ordered_and_stable),
+        cmocka_unit_test(rows_fall_between_their_splitters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

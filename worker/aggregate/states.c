@@ -10,7 +10,6 @@
 enum {
     COPIES = 8,
     WINDOW_BYTES = 24 << 10, /* what the first-level cache holds beside the inputs */
-    DISCARD_SLOTS = 8,       /* after the real ones; rows with nulls go here */
     MIN_SLOTS = 64,
 };
 
@@ -73,7 +72,7 @@ static void move_array(char *to, const gf_state_field *from, size_t old_slots, s
 static gf_status grow(gf_ctx *ctx, gf_states *states, size_t capacity)
 {
     const gf_aggregate_layout *layout = states->layout;
-    size_t slots = capacity + DISCARD_SLOTS, slot_bytes = 0;
+    size_t slots = capacity + GF_DISCARD_GROUPS, slot_bytes = 0;
     for (size_t f = 0; f < layout->field_count; f++)
         slot_bytes += field_bytes(layout, f);
     char *memory = NULL;
@@ -101,6 +100,11 @@ gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups)
     if (states->memory && groups <= states->capacity)
         return GF_OK;
     return grow(ctx, states, GF_MAX(GF_MAX(groups, MIN_SLOTS), 2 * states->capacity));
+}
+
+uint32_t gf_states_discard_group(const gf_states *states)
+{
+    return (uint32_t)states->capacity;
 }
 
 GF_INLINE void mark_nulls(const uint8_t *restrict a, const uint8_t *restrict b, size_t rows,
@@ -134,7 +138,7 @@ static gf_status divert_nulls(gf_ctx *ctx, gf_states *states, const gf_reduction
     const gf_state_field skipped = states->fields[reduction->skipped_field];
     for (size_t i = 0; i < count; i++) {
         GF_STATE(uint64_t, skipped, buffer[nulls[i]])++;
-        buffer[nulls[i]] = (uint32_t)(states->capacity + i % DISCARD_SLOTS);
+        buffer[nulls[i]] = (uint32_t)(states->capacity + i % GF_DISCARD_GROUPS);
     }
     call->slots = buffer;
     states->counts_rows = true;
@@ -159,19 +163,32 @@ static gf_status load_flat(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vecto
     return GF_OK;
 }
 
+static gf_status update_one_group(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
+                                  gf_batch *inputs, const uint32_t *slots)
+{
+    gf_vector values;
+    GF_TRY(load_flat(ctx, inputs, reduction->args[0], &values));
+    size_t nulls = values.valid ? inputs->rows - gf_mask_count(ctx->cpu, values.valid, inputs->rows) : 0;
+    GF_STATE(uint64_t, states->fields[reduction->skipped_field], slots[0]) += nulls;
+    states->counts_rows |= nulls > 0;
+    gf_fold_call call = fold_call(states, reduction, inputs, slots, &values);
+    reduction->reducer->update_one(ctx->cpu, &call);
+    return GF_OK;
+}
+
 static gf_status update_reduction(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
                                   gf_batch *inputs, const uint32_t *slots, bool is_one_group)
 {
-    gf_vector args[GF_MAX_REDUCTION_ARGS];
-    for (size_t a = 0; a < reduction->arg_count; a++)
-        GF_TRY((reduction->reducer->reads_codes ? gf_batch_column : load_flat)(ctx, inputs,
-                                                                               reduction->args[a], &args[a]));
+    if (is_one_group && reduction->reducer->update_one)
+        return update_one_group(ctx, states, reduction, inputs, slots);
+    gf_vector args[GF_MAX_REDUCTION_ARGS] = {{0}};
+    for (size_t a = 0; a < reduction->arg_count; a++) {
+        GF_TRY(gf_batch_column(ctx, inputs, reduction->args[a], &args[a]));
+        if (!reduction->reducer->reads_codes)
+            GF_TRY(load_flat(ctx, inputs, reduction->args[a], &args[a]));
+    }
     uint32_t buffer[GF_BATCH_ROWS];
     gf_fold_call call = fold_call(states, reduction, inputs, slots, args);
-    if (is_one_group && reduction->reducer->update_one && !args->dictionary && !args->valid) {
-        reduction->reducer->update_one(ctx->cpu, &call);
-        return GF_OK;
-    }
     if (!(reduction->call->function->flags & GF_SEES_NULLS))
         GF_TRY(divert_nulls(ctx, states, reduction, &call, buffer));
     return reduction->reducer->update ? reduction->reducer->update(ctx, &call) : GF_OK;
@@ -232,7 +249,7 @@ gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs, con
     gf_states *target = states;
     uint32_t copies[GF_BATCH_ROWS];
     const uint32_t *slots = groups;
-    if (range.high - range.low < GF_MIN(window_groups, rows / COPIES)) {
+    if (range.high < group_count && range.high - range.low < GF_MIN(window_groups, rows / COPIES)) {
         GF_TRY(move_window(ctx, states, range, window_groups));
         GF_PICK(ctx->cpu, rotate_copies)(groups, (uint32_t)states->window_first, rows, copies);
         target = states->window;

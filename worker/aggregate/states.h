@@ -11,6 +11,10 @@ GF_CHECKED gf_status gf_states_new(gf_ctx *ctx, const gf_aggregate_layout *layou
 /* Makes room for this many groups. */
 GF_CHECKED gf_status gf_states_reserve(gf_ctx *ctx, gf_states *states, size_t groups);
 
+/* The first of a few groups, past those reserved, for rows whose results nobody wants. */
+enum { GF_DISCARD_GROUPS = 8 };
+uint32_t gf_states_discard_group(const gf_states *states);
+
 /* Adds each input row to its group. `group_count` is how many have had a row, these included. */
 GF_CHECKED gf_status gf_states_update(gf_ctx *ctx, gf_states *states, gf_batch *inputs,
                                       const uint32_t *groups, size_t group_count);

@@ -12,9 +12,9 @@ typedef struct gf_codebook gf_codebook;
 GF_CHECKED gf_status gf_codebook_new(gf_ctx *ctx, gf_endpoint *endpoint, const Gf__Input *sources,
                                      gf_codebook **out);
 /* Whether the part is of its shuffle, and some column is coded. */
-bool gf_codebook_covers(const gf_codebook *codebook, const Gf__Part *part);
+bool gf_codebook_covers(const gf_codebook *self, const Gf__Part *part);
 /* The part, asking for bare codes. It borrows from the codebook. */
-Gf__Part gf_codebook_request(const gf_codebook *codebook, const Gf__Part *part);
+Gf__Part gf_codebook_request(const gf_codebook *self, const Gf__Part *part);
 /* Gives the coded columns the joined dictionaries: those of another worker's reply, or of a local run. */
-GF_CHECKED gf_status gf_codebook_translate(gf_ctx *ctx, const gf_codebook *codebook, gf_node owner,
+GF_CHECKED gf_status gf_codebook_translate(gf_ctx *ctx, const gf_codebook *self, gf_node owner,
                                            const gf_block *block, gf_block **out);

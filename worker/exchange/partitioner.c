@@ -51,6 +51,17 @@ static void group_rows(const uint16_t *partitions, size_t rows, size_t partition
         order[offsets[partitions[i] + 1]++] = (uint32_t)i;
 }
 
+/* The bytes of long strings are moved too, so that a partition's are together when they are read. */
+static gf_status group_column(gf_ctx *ctx, gf_builder *empty, const gf_column *column, const uint32_t *order,
+                              gf_column **out)
+{
+    if (!column->string_owner)
+        return gf_column_take(ctx, column, order, column->rows, out);
+    gf_vector strings = gf_column_vector(column);
+    GF_TRY(gf_builder_append(ctx, empty, &strings, order, column->rows));
+    return gf_builder_finish(ctx, empty, out);
+}
+
 gf_status gf_partitioner_flush(gf_ctx *ctx, gf_partitioner *self)
 {
     size_t rows = self->buffer->rows;
@@ -65,36 +76,38 @@ gf_status gf_partitioner_flush(gf_ctx *ctx, gf_partitioner *self)
     GF_AUTO gf_block *run = NULL;
     GF_TRY(gf_block_builder_finish(ctx, self->buffer, &run));
     for (size_t i = 0; i < run->width; i++) {
-        gf_column *grouped = NULL;
         GF_TRY(gf_column_narrow(ctx, &run->columns[i]));
-        GF_TRY(gf_column_take(ctx, run->columns[i], order, rows, &grouped));
-        gf_replace(&run->columns[i], grouped);
+        GF_AUTO gf_column *arrived = GF_MOVE(run->columns[i]);
+        GF_TRY(group_column(ctx, self->buffer->columns[i], arrived, order, &run->columns[i]));
     }
     gf_stored_block stored = {run, .offsets = offsets, self->first_partition, self->partition_count};
     return gf_share_add(ctx, self->share, &stored);
 }
 
-gf_status gf_partitioner_add(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const uint16_t *partitions)
+gf_status gf_partitioner_add(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const uint32_t *picks,
+                             size_t count, const uint16_t *partitions)
 {
-    if (self->buffer->rows + batch->rows > self->run_rows) {
+    if (self->buffer->rows + count > self->run_rows) {
         GF_TRY(gf_partitioner_flush(ctx, self));
         gf_block_builder_expect(self->buffer, self->run_rows);
     }
-    GF_TRY(GF_RESERVE(ctx, &self->partitions, self->buffer->rows + batch->rows));
-    memcpy(self->partitions + self->buffer->rows, partitions, batch->rows * sizeof *partitions);
-    return gf_block_builder_append(ctx, self->buffer, batch, NULL, batch->rows);
+    GF_TRY(GF_RESERVE(ctx, &self->partitions, self->buffer->rows + count));
+    memcpy(self->partitions + self->buffer->rows, partitions, count * sizeof *partitions);
+    return gf_block_builder_append(ctx, self->buffer, batch, picks, count);
 }
 
-gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const gf_vector *keys,
-                                    size_t key_count)
+gf_status gf_partitioner_add_hashed(gf_ctx *ctx, gf_partitioner *self, gf_batch *batch, const uint32_t *picks,
+                                    size_t count, const gf_vector *keys, size_t key_count)
 {
-    gf_vector *normal = NULL;
+    gf_vector *picked = NULL, *normal = NULL;
     uint64_t *hashes = NULL;
-    GF_TRY(gf_keys_normalize(ctx, keys, key_count, batch->rows, batch->scratch, &normal));
-    GF_TRY(gf_keys_hash(ctx, normal, key_count, batch->rows, batch->scratch, &hashes));
+    if (picks)
+        GF_TRY(gf_keys_take(ctx, keys, key_count, picks, count, batch->scratch, &picked));
+    GF_TRY(gf_keys_normalize(ctx, picks ? picked : keys, key_count, count, batch->scratch, &normal));
+    GF_TRY(gf_keys_hash(ctx, normal, key_count, count, batch->scratch, &hashes));
     uint16_t partitions[GF_BATCH_ROWS];
-    const uint32_t count = (uint32_t)self->partition_count;
-    for (size_t i = 0, rows = batch->rows; i < rows; i++)
-        partitions[i] = (uint16_t)(((uint32_t)hashes[i] >> 16) * count >> 16);
-    return gf_partitioner_add(ctx, self, batch, partitions);
+    const uint32_t partition_count = (uint32_t)self->partition_count;
+    for (size_t i = 0; i < count; i++)
+        partitions[i] = (uint16_t)(((uint32_t)hashes[i] >> 16) * partition_count >> 16);
+    return gf_partitioner_add(ctx, self, batch, picks, count, partitions);
 }

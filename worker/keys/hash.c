@@ -9,6 +9,15 @@
 #define ODD_A 0x9e3779b97f4a7c15U
 #define ODD_B 0xd6e8feb86659fd93U
 
+gf_status gf_keys_take(gf_ctx *ctx, const gf_vector *keys, size_t key_count, const uint32_t *picks,
+                       size_t count, gf_arena *scratch, gf_vector **out)
+{
+    GF_TRY(GF_ARENA(ctx, scratch, out, key_count));
+    for (size_t k = 0; k < key_count; k++)
+        GF_TRY(gf_vector_take(ctx, &keys[k], picks, count, scratch, &(*out)[k]));
+    return GF_OK;
+}
+
 #define CANONICAL(KIND, T) \
     if (kind == GF_##KIND) \
         for (size_t i = 0; i < rows; i++) { \

@@ -4,6 +4,8 @@
 
 #include "column/column.h"
 
+GF_CHECKED gf_status gf_keys_take(gf_ctx *ctx, const gf_vector *keys, size_t key_count, const uint32_t *picks,
+                                  size_t count, gf_arena *scratch, gf_vector **out);
 /* Puts keys in the form that hashing and comparing expect: flat unless they are strings, and with one
  * zero and one NaN. */
 GF_CHECKED gf_status gf_keys_normalize(gf_ctx *ctx, const gf_vector *keys, size_t key_count, size_t rows,

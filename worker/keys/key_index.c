@@ -1,6 +1,7 @@
 #include "keys/key_index.h"
 
 #include "column/order.h"
+#include "keys/hash.h"
 
 enum {
     MAX_CELLS = 1 << 22,
@@ -60,9 +61,15 @@ gf_status gf_key_index_new(gf_ctx *ctx, gf_key_table *table, bool inserts, gf_ke
     return GF_OK;
 }
 
-bool gf_key_index_is_direct(const gf_key_index *index)
+void gf_key_index_set_inserts(gf_key_index *index, bool inserts)
 {
-    return index->direct;
+    index->inserts = inserts;
+    index->direct &= !inserts; /* the array may say that keys are absent */
+}
+
+size_t gf_key_index_cells(const gf_key_index *index)
+{
+    return index->direct ? index->cell_count : SIZE_MAX;
 }
 
 /* Offsets are taken modulo the key's width, where one unsigned comparison checks both ends. */
@@ -196,9 +203,7 @@ static gf_status ask_table_about(gf_ctx *ctx, gf_key_index *index, const gf_vect
                                  const uint32_t *picks, size_t count, gf_arena *scratch, uint32_t **out)
 {
     gf_vector *picked = NULL;
-    GF_TRY(GF_ARENA(ctx, scratch, &picked, index->table->key_count));
-    for (size_t k = 0; k < index->table->key_count; k++)
-        GF_TRY(gf_vector_take(ctx, &keys[k], picks, count, scratch, &picked[k]));
+    GF_TRY(gf_keys_take(ctx, keys, index->table->key_count, picks, count, scratch, &picked));
     GF_TRY(GF_ARENA(ctx, scratch, out, count));
     return ask_table(ctx, index, picked, count, scratch, *out);
 }

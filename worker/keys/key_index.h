@@ -13,5 +13,6 @@ typedef struct gf_key_index gf_key_index;
 GF_CHECKED gf_status gf_key_index_new(gf_ctx *ctx, gf_key_table *table, bool inserts, gf_key_index **out);
 GF_CHECKED gf_status gf_key_index_look_up(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys,
                                           size_t rows, gf_arena *scratch, uint32_t *ids);
-/* Whether the last batch was indexed directly. */
-bool gf_key_index_is_direct(const gf_key_index *index);
+void gf_key_index_set_inserts(gf_key_index *index, bool inserts);
+/* The size of the array, or SIZE_MAX if the last batch was not indexed directly. */
+size_t gf_key_index_cells(const gf_key_index *index);

@@ -12,7 +12,7 @@ typedef struct __attribute__((packed, aligned(4))) {
 } item;
 
 typedef struct {
-    const gf_vector *keys;
+    gf_vector *keys; /* strings are flattened once their first bytes do not settle the order */
     const gf_sort_order *orders;
     size_t key_count;
     gf_vector *order_keys; /* per key, made on first use: later keys are often never reached */
@@ -78,11 +78,11 @@ static void sort_items(item *items, item *spare, size_t count)
 
 static gf_status sort_by_key(gf_ctx *ctx, sorter *self, item *items, size_t count, size_t key);
 
-static void load_string_keys(const gf_vector *strings, item *items, size_t count, size_t depth, uint64_t flip)
+static void load_string_keys(const gf_string *strings, item *items, size_t count, size_t depth, uint64_t flip)
 {
     for (size_t i = 0; i < count; i++) {
-        gf_value value = gf_vector_value(strings, items[i].row);
-        items[i].key = gf_string_order_key(&value.s, depth) ^ flip;
+        gf_string_prefetch(&strings[items[GF_MIN(i + GF_STRING_PREFETCH_DISTANCE, count - 1)].row]);
+        items[i].key = gf_string_order_key(&strings[items[i].row], depth) ^ flip;
     }
 }
 
@@ -90,7 +90,7 @@ static void load_string_keys(const gf_vector *strings, item *items, size_t count
  * and not by recursion, so that a long common prefix needs no stack. */
 static gf_status sort_loaded(gf_ctx *ctx, sorter *self, item *items, size_t count, size_t key, size_t depth)
 {
-    const gf_vector *vector = &self->keys[key];
+    gf_vector *vector = &self->keys[key];
     const uint64_t flip = self->orders[key].descending ? UINT64_MAX : 0;
     sort_items(items, self->spare, count);
     if (vector->kind != GF_STR && key + 1 == self->key_count)
@@ -104,7 +104,8 @@ static gf_status sort_loaded(gf_ctx *ctx, sorter *self, item *items, size_t coun
             GF_TRY(sort_by_key(ctx, self, items + start, end - start, key + 1));
             continue;
         }
-        load_string_keys(vector, items + start, end - start, depth + GF_ORDER_KEY_STRING_BYTES, flip);
+        GF_TRY(gf_vector_flatten(ctx, vector, self->rows, self->arena, vector));
+        load_string_keys(vector->data, items + start, end - start, depth + GF_ORDER_KEY_STRING_BYTES, flip);
         if (end < count) {
             GF_TRY(
                 sort_loaded(ctx, self, items + start, end - start, key, depth + GF_ORDER_KEY_STRING_BYTES));
@@ -158,8 +159,11 @@ gf_status gf_sort_rows(gf_ctx *ctx, const gf_vector *keys, const gf_sort_order *
 {
     GF_AUTO gf_arena *arena = NULL;
     GF_TRY(gf_arena_new(ctx, &arena));
-    sorter self = {.keys = keys, .orders = orders, .key_count = key_count, .rows = rows, .arena = arena};
+    sorter self = {.orders = orders, .key_count = key_count, .rows = rows, .arena = arena};
     item *items = NULL;
+    GF_TRY(GF_ARENA(ctx, arena, &self.keys, key_count));
+    for (size_t k = 0; k < key_count; k++)
+        self.keys[k] = keys[k];
     GF_TRY(GF_ARENA_ZEROED(ctx, arena, &self.order_keys, key_count));
     GF_TRY(GF_ARENA(ctx, arena, &self.spare, rows));
     GF_TRY(GF_ARENA(ctx, arena, &items, rows));
@@ -195,18 +199,4 @@ gf_status gf_sort_ranks(gf_ctx *ctx, const gf_vector *key, gf_sort_order order, 
     GF_PICK(ctx->cpu, direct_keys)((uint64_t *)keys.data, keys.valid, order, rows);
     *out = keys.data;
     return GF_OK;
-}
-
-int gf_sort_compare(const gf_vector *a, size_t a_row, const gf_vector *b, size_t b_row,
-                    const gf_sort_order *orders, size_t key_count)
-{
-    for (size_t k = 0; k < key_count; k++) {
-        gf_value x = gf_vector_value(&a[k], a_row), y = gf_vector_value(&b[k], b_row);
-        if (x.is_null != y.is_null)
-            return x.is_null == orders[k].nulls_first ? -1 : 1;
-        int order = x.is_null ? 0 : gf_value_compare(a[k].kind, &x, &y);
-        if (order != 0)
-            return (order < 0) == orders[k].descending ? 1 : -1;
-    }
-    return 0;
 }

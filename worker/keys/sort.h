@@ -12,7 +12,3 @@ GF_CHECKED gf_status gf_sort_rows(gf_ctx *ctx, const gf_vector *keys, const gf_s
  * rows with equal ranks may still differ. */
 GF_CHECKED gf_status gf_sort_ranks(gf_ctx *ctx, const gf_vector *key, gf_sort_order order, size_t rows,
                                    gf_arena *scratch, const uint64_t **out);
-
-/* Negative, zero or positive as a's row comes before, with or after b's. */
-int gf_sort_compare(const gf_vector *a, size_t a_row, const gf_vector *b, size_t b_row,
-                    const gf_sort_order *orders, size_t key_count);

@@ -26,5 +26,5 @@ GF_CHECKED gf_status gf_collect_new(gf_ctx *ctx, const gf_schema *schema, const 
 /* Partitions by the keys of a sort node: by range if there are `splitters`, else by hash. */
 GF_CHECKED gf_status gf_shuffle_new(gf_ctx *ctx, const gf_plan *node, const gf_block *splitters,
                                     size_t partitions, gf_share *share, gf_operator **out);
-GF_CHECKED gf_status gf_pre_aggregate_new(gf_ctx *ctx, const gf_plan *node, size_t partitions,
+GF_CHECKED gf_status gf_pre_aggregate_new(gf_ctx *ctx, const gf_plan *node, const Gf__Stage *stage,
                                           gf_share *share, gf_operator **out);

@@ -16,7 +16,8 @@ typedef struct {
     gf_projection *held_keys;
     gf_block_builder *held;
     gf_feeder *feeder;
-    uint64_t cutoff; /* stays from task to task: a row that this thread has seen beaten is out for good */
+    uint64_t cutoff;     /* stays from task to task: a row that this thread has seen beaten is out for good */
+    gf_text cutoff_text; /* the worst row's string, if the rank is only its start */
     size_t spare_rows;
 } sorter;
 
@@ -27,6 +28,7 @@ static void destroy_sorter(void *object)
     gf_unref(self->held_keys);
     gf_unref(self->held);
     gf_unref(self->feeder);
+    gf_text_free(&self->cutoff_text);
 }
 
 static gf_status lower_cutoff(gf_ctx *ctx, sorter *self, uint32_t worst_row)
@@ -35,8 +37,14 @@ static gf_status lower_cutoff(gf_ctx *ctx, sorter *self, uint32_t worst_row)
     const uint64_t *rank = NULL;
     GF_TRY(gf_sort_ranks(ctx, &worst, self->node->orders[0], 1, self->held_keys->output->scratch, &rank));
     self->spare_rows = *rank < self->cutoff ? MIN_SPARE_ROWS : GF_MIN(2 * self->spare_rows, MAX_SPARE_ROWS);
-    self->cutoff = GF_MIN(self->cutoff, *rank);
-    return GF_OK;
+    if (*rank > self->cutoff)
+        return GF_OK;
+    self->cutoff = *rank;
+    gf_value value = gf_vector_value(&worst, 0);
+    self->cutoff_text.length = 0;
+    if (worst.kind != GF_STR || value.is_null || value.s.length <= GF_ORDER_KEY_STRING_BYTES)
+        return GF_OK;
+    return gf_text_append(ctx, &self->cutoff_text, gf_string_data(&value.s), value.s.length);
 }
 
 /* Empties `held` into its first `limit` rows in order. */
@@ -76,24 +84,66 @@ static bool is_beaten(gf_cpu cpu, const sorter *self, const gf_vector *key, size
     return (order.descending ? ~bounds.high : bounds.low) > self->cutoff;
 }
 
+/* Input that improves steadily beats every cutoff so far. Dealing the rows to `limit` hands shows a rank
+ * that as many rows of this batch alone reach: the worst of the hands' best. */
+static uint64_t batch_cutoff(const uint64_t *ranks, size_t rows, size_t limit, uint64_t known)
+{
+    uint64_t best[GF_BATCH_ROWS], cutoff = 0;
+    memcpy(best, ranks, limit * sizeof *best);
+    for (size_t first = limit; first < rows; first += limit)
+        for (size_t hand = 0; hand < GF_MIN(limit, rows - first); hand++)
+            best[hand] = GF_MIN(best[hand], ranks[first + hand]);
+    for (size_t hand = 0; hand < limit; hand++)
+        cutoff = GF_MAX(cutoff, best[hand]);
+    return GF_MIN(cutoff, known);
+}
+
+/* Strings with a long common start all have the cutoff's rank. */
+static size_t drop_beaten_strings(const sorter *self, const gf_vector *key, const uint64_t *ranks,
+                                  uint32_t *picks, size_t count)
+{
+    const gf_string *strings = key->data,
+                    cutoff = gf_string_of(self->cutoff_text.data, self->cutoff_text.length);
+    const bool descending = self->node->orders[0].descending;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        gf_string_prefetch(&strings[picks[GF_MIN(i + GF_STRING_PREFETCH_DISTANCE, count - 1)]]);
+        uint32_t row = picks[kept] = picks[i];
+        int order = ranks[row] == self->cutoff ? gf_string_compare(&strings[row], &cutoff) : 0;
+        kept += descending ? order >= 0 : order <= 0;
+    }
+    return kept;
+}
+
+static gf_status find_contenders(gf_ctx *ctx, sorter *self, gf_batch *keys, uint32_t *picks, size_t *count)
+{
+    const size_t rows = keys->rows, limit = self->node->limit;
+    gf_vector key;
+    GF_TRY(gf_batch_column(ctx, keys, 0, &key));
+    GF_TRY(gf_vector_flatten(ctx, &key, rows, keys->scratch, &key));
+    if (limit == 0 || is_beaten(ctx->cpu, self, &key, rows))
+        return GF_OK;
+    const uint64_t *ranks = NULL;
+    uint8_t mask[GF_BATCH_ROWS];
+    GF_TRY(gf_sort_ranks(ctx, &key, self->node->orders[0], rows, keys->scratch, &ranks));
+    GF_PICK(ctx->cpu, mark_contenders)(ranks, self->cutoff, rows, mask);
+    if (gf_mask_count(ctx->cpu, mask, rows) / 4 > limit)
+        GF_PICK(ctx->cpu, mark_contenders)(ranks, batch_cutoff(ranks, rows, limit, self->cutoff), rows, mask);
+    *count = gf_mask_select(ctx->cpu, mask, rows, picks);
+    if (self->cutoff_text.length > 0)
+        *count = drop_beaten_strings(self, &key, ranks, picks, *count);
+    return GF_OK;
+}
+
 static gf_status push_top(gf_ctx *ctx, gf_operator *base, gf_batch *batch)
 {
     sorter *self = (sorter *)base;
-    if (self->node->limit == 0)
-        return GF_OK;
-    gf_batch *keys = gf_projection_apply(self->keys, batch);
-    const uint64_t *ranks = NULL;
-    gf_vector key;
-    GF_TRY(gf_batch_column(ctx, keys, 0, &key));
-    GF_TRY(gf_vector_flatten(ctx, &key, batch->rows, keys->scratch, &key));
-    if (is_beaten(ctx->cpu, self, &key, batch->rows))
-        return GF_OK;
-    GF_TRY(gf_sort_ranks(ctx, &key, self->node->orders[0], batch->rows, keys->scratch, &ranks));
-    uint8_t mask[GF_BATCH_ROWS];
     uint32_t picks[GF_BATCH_ROWS + GF_SLACK_BYTES];
-    GF_PICK(ctx->cpu, mark_contenders)(ranks, self->cutoff, batch->rows, mask);
-    GF_TRY(gf_block_builder_append(ctx, self->held, batch, picks,
-                                   gf_mask_select(ctx->cpu, mask, batch->rows, picks)));
+    size_t count = 0;
+    GF_TRY(find_contenders(ctx, self, gf_projection_apply(self->keys, batch), picks, &count));
+    if (count == 0)
+        return GF_OK;
+    GF_TRY(gf_block_builder_append(ctx, self->held, batch, picks, count));
     if (self->held->rows / 2 < self->node->limit || self->held->rows - self->node->limit < self->spare_rows)
         return GF_OK;
     GF_AUTO gf_block *best = NULL;

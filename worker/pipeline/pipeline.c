@@ -70,7 +70,7 @@ static gf_status new_sink(gf_ctx *ctx, const gf_stage_context *stage, const gf_p
         return gf_collect_new(ctx, root->schema, description, stage->output, out);
     *node = root->inputs[0];
     if (description->sink == GF__SINK__PRE_AGGREGATE)
-        return gf_pre_aggregate_new(ctx, root, description->partitions, stage->output, out);
+        return gf_pre_aggregate_new(ctx, root, description, stage->output, out);
     return gf_shuffle_new(ctx, root, stage->opening->block, description->partitions, stage->output, out);
 }
 
