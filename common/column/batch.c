@@ -34,3 +34,11 @@ gf_status gf_batch_load(gf_ctx *ctx, gf_batch *batch, size_t count)
         GF_TRY(gf_batch_column(ctx, batch, i, &loaded));
     return GF_OK;
 }
+
+gf_status gf_batch_flat_column(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vector *out)
+{
+    GF_TRY(gf_batch_column(ctx, batch, column, out));
+    GF_TRY(gf_vector_flatten(ctx, out, batch->rows, batch->scratch, out));
+    batch->columns[column] = *out;
+    return GF_OK;
+}

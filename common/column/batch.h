@@ -40,3 +40,5 @@ GF_CHECKED static inline gf_status gf_batch_column(gf_ctx *ctx, gf_batch *batch,
 
 /* Loads the first `count` columns into batch->columns. */
 GF_CHECKED gf_status gf_batch_load(gf_ctx *ctx, gf_batch *batch, size_t count);
+/* Flattens the column in the batch, so that several readers share the work. */
+GF_CHECKED gf_status gf_batch_flat_column(gf_ctx *ctx, gf_batch *batch, size_t column, gf_vector *out);

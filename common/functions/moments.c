@@ -6,32 +6,30 @@
 
 enum { WEIGHT, MEAN_X, SQUARES_X, MEAN_Y, SQUARES_Y, PRODUCTS, FIELD_COUNT };
 
-GF_INLINE void absorb(const gf_state_field *fields, uint32_t slot, const double *other, bool paired)
+GF_INLINE void absorb(double *state, const double *other, bool paired)
 {
-    double *weight = &GF_STATE(double, fields[WEIGHT], slot),
-           *mean_x = &GF_STATE(double, fields[MEAN_X], slot);
-    double share = other[WEIGHT] / (*weight + other[WEIGHT]), cross = *weight * share;
-    double dx = other[MEAN_X] - *mean_x;
-    *weight += other[WEIGHT];
-    *mean_x += dx * share;
-    GF_STATE(double, fields[SQUARES_X], slot) += other[SQUARES_X] + dx * cross * dx;
+    double weight = state[WEIGHT] + other[WEIGHT], share = other[WEIGHT] / weight,
+           cross = state[WEIGHT] * share;
+    double dx = other[MEAN_X] - state[MEAN_X];
+    state[WEIGHT] = weight;
+    state[MEAN_X] += dx * share;
+    state[SQUARES_X] += other[SQUARES_X] + dx * cross * dx;
     if (!paired)
         return;
-    double *mean_y = &GF_STATE(double, fields[MEAN_Y], slot), dy = other[MEAN_Y] - *mean_y;
-    *mean_y += dy * share;
-    GF_STATE(double, fields[SQUARES_Y], slot) += other[SQUARES_Y] + dy * cross * dy;
-    GF_STATE(double, fields[PRODUCTS], slot) += other[PRODUCTS] + dx * cross * dy;
+    double dy = other[MEAN_Y] - state[MEAN_Y];
+    state[MEAN_Y] += dy * share;
+    state[SQUARES_Y] += other[SQUARES_Y] + dy * cross * dy;
+    state[PRODUCTS] += other[PRODUCTS] + dx * cross * dy;
 }
 
 GF_INLINE void absorb_rows(const gf_fold_call *call, bool paired)
 {
-    gf_state_field fields[FIELD_COUNT];
-    memcpy(fields, call->fields, (paired ? FIELD_COUNT : MEAN_Y) * sizeof *fields);
-    const double *x = call->inputs[0].data, *y = call->inputs[paired].data;
+    /* Unlike zero, negative zero changes nothing that it is added to, so the compiler leaves it out. */
+    const double none = -0.0, *x = call->inputs[0].data, *y = call->inputs[paired].data;
+    const gf_state_field states = call->fields[0];
     const uint32_t *slots = call->slots;
     for (size_t i = 0, rows = call->rows; i < rows; i++)
-        absorb(fields, slots[i], (double[FIELD_COUNT]){[WEIGHT] = 1, [MEAN_X] = x[i], [MEAN_Y] = y[i]},
-               paired);
+        absorb(&GF_STATE(double, states, slots[i]), (double[]){1, x[i], none, y[i], none, none}, paired);
 }
 
 static gf_status update_moments(gf_ctx *ctx, const gf_fold_call *call)
@@ -53,7 +51,7 @@ static gf_status merge_moments(gf_ctx *ctx, const gf_fold_call *call)
         for (size_t f = 0; f < (paired ? FIELD_COUNT : MEAN_Y); f++)
             other[f] = ((const double *)call->inputs[f].data)[i];
         if (other[WEIGHT] > 0)
-            absorb(call->fields, call->slots[i], other, paired);
+            absorb(&GF_STATE(double, call->fields[0], call->slots[i]), other, paired);
     }
     return GF_OK;
 }

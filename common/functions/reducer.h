@@ -41,7 +41,7 @@ typedef struct {
 } gf_weighted;
 
 typedef enum {
-    GF_FIELD_WORD,     /* 64 bits, beside the other reductions' so that a group shares cache lines */
+    GF_FIELD_WORD,     /* 64 bits, straight after the reduction's word before it, if it has one */
     GF_FIELD_RARE,     /* 64 bits that are seldom touched, kept apart */
     GF_FIELD_ARGUMENT, /* a value of the first argument's type */
 } gf_field_kind;
@@ -56,6 +56,7 @@ struct gf_reducer {
     /* Optional: `update` for flat rows that all go to the first of `slots`, which can then be reduced in
      * registers. It skips nulls itself. */
     void (*update_one)(gf_cpu cpu, const gf_fold_call *call);
+    bool adds_values;  /* `update` only adds each value to the first field, short of an overflow */
     bool reads_codes;  /* `update` also takes a dictionary-coded argument, sparing a pass over it */
     bool needs_counts; /* `finish` uses the counts, beyond whether they are zero */
 

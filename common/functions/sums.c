@@ -243,14 +243,21 @@ static bool sum_can_fail(const gf_expr *call)
 
 static const gf_reducer *sum_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {
-        1, {GF_FIELD_WORD}, add_floats, add_floats, finish_float_sum, add_floats_to_one, .reads_codes = true};
+    static const gf_reducer floats = {1,
+                                      {GF_FIELD_WORD},
+                                      add_floats,
+                                      add_floats,
+                                      finish_float_sum,
+                                      add_floats_to_one,
+                                      .adds_values = true,
+                                      .reads_codes = true};
     static const gf_reducer integers = {2,
                                         {GF_FIELD_WORD, GF_FIELD_RARE},
                                         add_integers,
                                         merge_integers,
                                         finish_integer_sum,
                                         add_integers_to_one,
+                                        .adds_values = true,
                                         .reads_codes = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
@@ -263,6 +270,7 @@ static const gf_reducer *mean_reducer(const gf_expr *call)
                                       add_floats,
                                       finish_float_mean,
                                       add_floats_to_one,
+                                      .adds_values = true,
                                       .reads_codes = true,
                                       .needs_counts = true};
     static const gf_reducer integers = {2,
@@ -271,6 +279,7 @@ static const gf_reducer *mean_reducer(const gf_expr *call)
                                         merge_integers,
                                         finish_integer_mean,
                                         add_integers_to_one,
+                                        .adds_values = true,
                                         .reads_codes = true,
                                         .needs_counts = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;

@@ -48,6 +48,9 @@ QUERIES = [
     " quantile_cont(sparse, 0.25), median(sparse + few), median(greatest(row, 900000)),"
     " quantile_disc(greatest(row, 750000), 0.5000005), last(name), count(DISTINCT name), count(*) FROM t",
     "SELECT median(row), median(CASE WHEN row < 0 THEN row END) FROM t WHERE few <> 3",
+    # Neighbouring sums share a vector addition, around other states and with nulls.
+    "SELECT name, sum(few::int), avg(price), sum(price), max(row), sum(few > 3), sum(-price), min(few),"
+    " sum(row::int), sum(sparse), sum(-few::int) FROM t GROUP BY 1 ORDER BY 1",
     # A frequent key among many rare ones.
     "SELECT CASE WHEN few > 1 THEN few ELSE sparse END AS k, sum(price), max(name), last(row), count(few)"
     " FROM t GROUP BY 1 ORDER BY 1",

@@ -2,12 +2,14 @@
 
 #include <stdio.h>
 
+#include "aggregate/word_sums.h"
+
 static void destroy_layout(void *object)
 {
     gf_aggregate_layout *layout = object;
     gf_unref(layout->inputs);
     gf_unref(layout->reductions);
-    gf_unref(layout->is_rare);
+    gf_unref(layout->offsets);
     gf_unref(layout->types);
     gf_unref(layout->input_schema);
     gf_unref(layout->state_schema);
@@ -33,16 +35,18 @@ static void place_arguments(gf_aggregate_layout *layout, bool of_selections)
 
 static size_t add_field(gf_aggregate_layout *layout, gf_field_kind kind, const gf_expr *call)
 {
-    layout->types[layout->state_key_count + layout->field_count] =
-        kind == GF_FIELD_ARGUMENT ? call->args[0]->type : GF_TYPE(INT64);
-    layout->is_rare[layout->field_count] = kind == GF_FIELD_RARE;
+    gf_type type = kind == GF_FIELD_ARGUMENT ? call->args[0]->type : GF_TYPE(INT64);
+    layout->types[layout->state_key_count + layout->field_count] = type;
+    layout->offsets[layout->field_count] = kind == GF_FIELD_RARE ? GF_RARE_FIELD : layout->row_bytes;
+    layout->row_bytes +=
+        kind == GF_FIELD_RARE ? 0 : GF_MAX(gf_kind_bytes(gf_type_kind(type)), sizeof(uint64_t));
     return layout->field_count++;
 }
 
 static gf_status place_fields(gf_ctx *ctx, gf_aggregate_layout *layout)
 {
     size_t most = 1 + layout->reduction_count * (1 + GF_MAX_STATE_FIELDS);
-    GF_TRY(GF_ARRAY(ctx, &layout->is_rare, most));
+    GF_TRY(GF_ARRAY(ctx, &layout->offsets, most));
     GF_TRY(GF_ARRAY(ctx, &layout->types, layout->state_key_count + most));
     for (size_t k = 0; k < layout->state_key_count; k++)
         layout->types[k] = layout->inputs[k]->type;
@@ -56,6 +60,35 @@ static gf_status place_fields(gf_ctx *ctx, gf_aggregate_layout *layout)
             add_field(layout, reduction->reducer->fields[f], reduction->call);
     }
     return GF_OK;
+}
+
+/* Which span of words a plain sum's total lies in, or SIZE_MAX for other reductions. */
+static size_t summed_span(const gf_aggregate_layout *layout, const gf_reduction *reduction)
+{
+    if (!reduction->reducer->adds_values)
+        return SIZE_MAX;
+    gf_kind kind = gf_type_kind(reduction->call->args[0]->type);
+    return kind == GF_F64 || kind == GF_I32
+               ? layout->offsets[reduction->skipped_field + 1] / sizeof(uint64_t) / GF_SUMMED_WORDS
+               : SIZE_MAX;
+}
+
+/* Sums are done together where a span of words holds at least two. */
+static void mark_summed_words(gf_aggregate_layout *layout)
+{
+    const size_t span_bytes = GF_SUMMED_WORDS * sizeof(uint64_t);
+    gf_reduction *previous = NULL;
+    for (gf_reduction *reduction = layout->reductions;
+         reduction < layout->reductions + layout->reduction_count; reduction++) {
+        size_t span = summed_span(layout, reduction);
+        if (span == SIZE_MAX)
+            continue;
+        if (previous && summed_span(layout, previous) == span)
+            layout->sums_words = previous->is_summed_word = reduction->is_summed_word = true;
+        previous = reduction;
+    }
+    if (layout->sums_words)
+        layout->row_bytes = (layout->row_bytes + span_bytes - 1) / span_bytes * span_bytes;
 }
 
 static gf_status add_unnamed(gf_ctx *ctx, gf_schema *schema, gf_type type)
@@ -91,12 +124,13 @@ gf_status gf_aggregate_layout_new(gf_ctx *ctx, const gf_plan *node, gf_aggregate
         bool is_selection = call->function->shape == GF_SELECTION;
         /* A selection's other arguments are constants. */
         layout->reductions[r] = (gf_reduction){call, call->function->reducer(call), is_selection,
-                                               is_selection ? 1 : call->arg_count};
+                                               .arg_count = is_selection ? 1 : call->arg_count};
     }
     place_arguments(layout, true);
     layout->state_key_count = layout->input_count;
     place_arguments(layout, false);
     GF_TRY(place_fields(ctx, layout));
+    mark_summed_words(layout);
     GF_TRY(make_schemas(ctx, layout));
     *out = GF_MOVE(layout);
     return GF_OK;

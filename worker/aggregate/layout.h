@@ -10,14 +10,22 @@
 
 enum { GF_ROWS_FIELD = 0, GF_MAX_REDUCTION_ARGS = 2 };
 
+#define GF_RARE_FIELD SIZE_MAX
+
 typedef struct {
     const gf_expr *call;
     const gf_reducer *reducer;
     bool is_selection;
+    bool is_summed_word; /* done with its neighbours, by word_sums.h */
     size_t arg_count;
     size_t args[GF_MAX_REDUCTION_ARGS]; /* columns of an input row */
     size_t skipped_field;               /* counts its rows that had a null; the reducer's fields follow */
 } gf_reduction;
+
+static inline bool gf_reduction_has_fields(const gf_reduction *reduction)
+{
+    return reduction->skipped_field != GF_ROWS_FIELD;
+}
 
 typedef struct {
     size_t key_count, state_key_count;
@@ -26,8 +34,11 @@ typedef struct {
     size_t reduction_count;
     gf_reduction *reductions;
     size_t field_count;
-    bool *is_rare;  /* per field */
-    gf_type *types; /* of a state row */
+    /* A group's often-used fields are interleaved in a row, so that its reductions share cache lines. */
+    size_t row_bytes;
+    size_t *offsets; /* per field: its place in the row, or GF_RARE_FIELD */
+    bool sums_words; /* for any reduction */
+    gf_type *types;  /* of a state row */
     gf_schema *input_schema, *state_schema;
 } gf_aggregate_layout;
 
