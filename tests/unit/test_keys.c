@@ -140,6 +140,30 @@ static void strided_keys_spread_over_both_halves_of_the_hash(void **state)
     }
 }
 
+/* Every combination of a few values in each key, as a group-by over several small columns has. */
+static void combinations_of_small_keys_get_different_hashes(void **state)
+{
+    (void)state;
+    enum { BITS = 10, ROWS = 1 << BITS };
+    gf_ctx ctx = {0};
+    for (size_t key_count = 2; key_count <= BITS; key_count++) {
+        GF_AUTO gf_arena *scratch = NULL;
+        GF_AUTO uint32_t *order = NULL;
+        uint64_t values[BITS][ROWS] = {{0}}, *hashes = NULL;
+        gf_vector keys[BITS];
+        for (size_t bit = 0; bit < BITS; bit++) {
+            keys[bit] = (gf_vector){GF_U64, values[bit]};
+            for (size_t i = 0; i < ROWS; i++)
+                values[bit % key_count][i] |= (i >> bit & 1) << bit / key_count;
+        }
+        CHECK(gf_arena_new(&ctx, &scratch));
+        CHECK(gf_keys_hash(&ctx, keys, key_count, ROWS, scratch, &hashes));
+        CHECK(gf_sort_rows(&ctx, &(gf_vector){GF_U64, hashes}, ascending, 1, ROWS, &order));
+        for (size_t i = 1; i < ROWS; i++)
+            assert_int_not_equal(hashes[order[i - 1]], hashes[order[i]]);
+    }
+}
+
 static void sorting_is_ordered_and_stable(void **state)
 {
     (void)state;
@@ -235,6 +259,7 @@ int main(void)
         cmocka_unit_test(equal_keys_get_one_number),
         cmocka_unit_test(keys_whose_tags_collide_stay_apart),
         cmocka_unit_test(strided_keys_spread_over_both_halves_of_the_hash),
+        cmocka_unit_test(combinations_of_small_keys_get_different_hashes),
         cmocka_unit_test(sorting_is_ordered_and_stable),
         cmocka_unit_test(rows_fall_between_their_splitters),
     };

@@ -88,8 +88,8 @@ static gf_status dictionary_words(gf_ctx *ctx, const gf_column *dictionary, cons
     return GF_OK;
 }
 
-/* Adds a word to a row's hash by a 32-bit multiplication, which vectorises. Each key has its own salt, so
- * that swapping two keys' values changes the sum. */
+/* Adds a word to a row's hash by a 32-bit multiplication, which vectorises. The sum is nearly linear in
+ * small words, so the keys' salts must be unrelated, or a step in one key undoes steps in others. */
 GF_INLINE uint64_t absorb(uint64_t word, uint64_t salt)
 {
     uint64_t salted = word ^ salt;
@@ -155,7 +155,7 @@ gf_status gf_keys_hash(gf_ctx *ctx, const gf_vector *keys, size_t key_count, siz
         gf_vector key = keys[k];
         if (key.kind == GF_STR)
             GF_TRY(words_of_strings(ctx, &key, rows, words));
-        GF_PICK(ctx->cpu, absorb_words)(&key, fold(ODD_A * (k + 1), ODD_B), rows, hashes);
+        GF_PICK(ctx->cpu, absorb_words)(&key, XXH3_64bits(&k, sizeof k), rows, hashes);
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < rows; i++)
