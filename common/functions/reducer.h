@@ -48,7 +48,7 @@ typedef enum {
 
 struct gf_reducer {
     size_t field_count;
-    gf_field_kind fields[GF_MAX_STATE_FIELDS];
+    gf_field_kind fields[GF_MAX_STATE_FIELDS]; /* words, unless it says otherwise */
     /* Both are NULL if the count of rows is all that is needed. */
     gf_status (*update)(gf_ctx *ctx, const gf_fold_call *call);
     gf_status (*merge)(gf_ctx *ctx, const gf_fold_call *call);

@@ -241,47 +241,24 @@ static bool sum_can_fail(const gf_expr *call)
     return !gf_type_is_float(call->type);
 }
 
+#define ADDS .adds_values = true, .reads_codes = true
+#define ADDS_FLOATS \
+    .field_count = 1, .update = add_floats, .update_one = add_floats_to_one, .merge = add_floats, ADDS
+#define ADDS_INTEGERS \
+    .field_count = 2, .fields[WRAPS] = GF_FIELD_RARE, .update = add_integers, \
+    .update_one = add_integers_to_one, .merge = merge_integers, ADDS
+
 static const gf_reducer *sum_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {1,
-                                      {GF_FIELD_WORD},
-                                      add_floats,
-                                      add_floats,
-                                      finish_float_sum,
-                                      add_floats_to_one,
-                                      .adds_values = true,
-                                      .reads_codes = true};
-    static const gf_reducer integers = {2,
-                                        {GF_FIELD_WORD, GF_FIELD_RARE},
-                                        add_integers,
-                                        merge_integers,
-                                        finish_integer_sum,
-                                        add_integers_to_one,
-                                        .adds_values = true,
-                                        .reads_codes = true};
+    static const gf_reducer floats = {ADDS_FLOATS, .finish = finish_float_sum};
+    static const gf_reducer integers = {ADDS_INTEGERS, .finish = finish_integer_sum};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
 
 static const gf_reducer *mean_reducer(const gf_expr *call)
 {
-    static const gf_reducer floats = {1,
-                                      {GF_FIELD_WORD},
-                                      add_floats,
-                                      add_floats,
-                                      finish_float_mean,
-                                      add_floats_to_one,
-                                      .adds_values = true,
-                                      .reads_codes = true,
-                                      .needs_counts = true};
-    static const gf_reducer integers = {2,
-                                        {GF_FIELD_WORD, GF_FIELD_RARE},
-                                        add_integers,
-                                        merge_integers,
-                                        finish_integer_mean,
-                                        add_integers_to_one,
-                                        .adds_values = true,
-                                        .reads_codes = true,
-                                        .needs_counts = true};
+    static const gf_reducer floats = {ADDS_FLOATS, .finish = finish_float_mean, .needs_counts = true};
+    static const gf_reducer integers = {ADDS_INTEGERS, .finish = finish_integer_mean, .needs_counts = true};
     return gf_type_is_float(call->args[0]->type) ? &floats : &integers;
 }
 

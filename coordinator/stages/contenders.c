@@ -66,11 +66,8 @@ static gf_status rank_rows(gf_ctx *ctx, gf_job *job, const gf_flow *flow, const 
     GF_AUTO gf_expr *key = NULL;
     GF_AUTO gf_expr *row = NULL;
     GF_TRY(with_row_numbers(ctx, flow->plan, &numbered));
-    GF_TRY(gf_flow_new(ctx, numbered, &ranking));
-    ranking->listing = gf_ref(flow->listing);
-    ranking->first_row = flow->first_row;
-    ranking->row_count = flow->row_count;
-    ranking->rows = flow->rows;
+    GF_TRY(gf_flow_copy(ctx, flow, &ranking));
+    gf_replace(&ranking->plan, GF_MOVE(numbered));
     GF_TRY(gf_expr_column(ctx, "#key", sort->exprs[0]->type, &key));
     GF_TRY(gf_expr_column(ctx, ROW_COLUMN, GF_TYPE(INT64), &row));
     GF_TRY(

@@ -50,33 +50,25 @@ gf_status gf_flow_from_shuffle(gf_ctx *ctx, const gf_shuffle *shuffle, const gf_
     return GF_OK;
 }
 
-static void destroy_list(void *object)
+gf_status gf_flow_copy(gf_ctx *ctx, const gf_flow *flow, gf_flow **out)
 {
-    gf_column_list *list = object;
-    for (size_t i = 0; i < list->count; i++)
-        gf_unref(list->columns[i].expr);
-    gf_unref(list->columns);
-}
-
-gf_status gf_column_list_new(gf_ctx *ctx, gf_column_list **out)
-{
-    return GF_NEW(ctx, out, destroy_list);
-}
-
-gf_status gf_column_list_add(gf_ctx *ctx, gf_column_list *list, const char *name, const gf_expr *expr)
-{
-    GF_TRY(GF_RESERVE(ctx, &list->columns, list->count + 1));
-    list->columns[list->count++] = (gf_named_expr){name, gf_ref(expr)};
-    return GF_OK;
-}
-
-gf_status gf_column_list_add_fields(gf_ctx *ctx, gf_column_list *list, const gf_field *fields, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        GF_AUTO gf_expr *column = NULL;
-        GF_TRY(gf_expr_column(ctx, fields[i].name, fields[i].type, &column));
-        GF_TRY(gf_column_list_add(ctx, list, column->name, column));
-    }
+    GF_AUTO gf_flow *copy = NULL;
+    GF_TRY(GF_NEW(ctx, &copy, destroy_flow));
+    *copy = *flow;
+    const void *shared[] = {flow->plan,    flow->listing,      flow->chosen_rows,   flow->grid,
+                            flow->shuffle, flow->join_shuffle, flow->partition_keys};
+    for (size_t i = 0; i < GF_COUNT(shared); i++)
+        gf_ref(shared[i]);
+    /* These two grow in place. */
+    copy->broadcasts = NULL;
+    copy->order = NULL;
+    GF_TRY(GF_ARRAY(ctx, &copy->broadcasts, flow->broadcast_count));
+    for (size_t i = 0; i < flow->broadcast_count; i++)
+        copy->broadcasts[i] = gf_ref(flow->broadcasts[i]);
+    GF_TRY(gf_schema_new(ctx, &copy->order));
+    for (size_t i = 0; i < flow->order->width; i++)
+        GF_TRY(gf_schema_add(ctx, copy->order, flow->order->fields[i].name, flow->order->fields[i].type));
+    *out = GF_MOVE(copy);
     return GF_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "plan/uses.h"
 #include "scheduler/scheduler.h"
+#include "stages/column_list.h"
 
 typedef struct {
     gf_coordinator *coordinator;
@@ -58,6 +59,9 @@ GF_CHECKED gf_status gf_flow_from_grid(gf_ctx *ctx, const gf_grid *grid, gf_flow
 GF_CHECKED gf_status gf_flow_from_shuffle(gf_ctx *ctx, const gf_shuffle *shuffle, const gf_schema *schema,
                                           gf_flow **out);
 
+/* One that can take other steps from here on. */
+GF_CHECKED gf_status gf_flow_copy(gf_ctx *ctx, const gf_flow *flow, gf_flow **out);
+
 /* Adds a projection of the given columns, followed by the order columns. */
 GF_CHECKED gf_status gf_flow_project(gf_ctx *ctx, gf_flow *flow, const gf_named_expr *columns, size_t count);
 /* Leaves exactly these columns and the order columns. */
@@ -68,18 +72,6 @@ void gf_flow_advance(gf_flow *flow, gf_plan **step, double rows);
 GF_CHECKED gf_status gf_flow_name_order_column(gf_ctx *ctx, gf_job *job, gf_flow *flow, const char **out);
 /* If the rows are in order, records that in an order column. */
 GF_CHECKED gf_status gf_flow_record_order(gf_ctx *ctx, gf_job *job, gf_flow *flow);
-
-/* References to a schema's columns; freed with gf_unref. */
-typedef struct {
-    size_t count;
-    gf_named_expr *columns; /* the names are the expressions' own, or borrowed */
-} gf_column_list;
-
-GF_CHECKED gf_status gf_column_list_new(gf_ctx *ctx, gf_column_list **out);
-GF_CHECKED gf_status gf_column_list_add(gf_ctx *ctx, gf_column_list *list, const char *name,
-                                        const gf_expr *expr);
-GF_CHECKED gf_status gf_column_list_add_fields(gf_ctx *ctx, gf_column_list *list, const gf_field *fields,
-                                               size_t count);
 
 /* The size under which input is not worth more than one task. */
 uint64_t gf_job_small_rows(const gf_job *job);

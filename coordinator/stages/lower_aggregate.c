@@ -65,17 +65,6 @@ static bool is_partitioned_for(const gf_flow *flow, const gf_plan *node)
     return flow->partition_keys && node->key_count > 0;
 }
 
-/* Runs a flow that ends in an aggregate as a pre-aggregation. */
-static gf_status shuffle_states(gf_ctx *ctx, gf_job *job, gf_flow *flow, double input_rows, gf_shuffle **out)
-{
-    size_t partitions = flow->plan->key_count > 0 ? gf_partition_count(job, input_rows) : 1;
-    /* One partition is no place for a column's values unless they shrink to counts. */
-    flow->must_shrink = partitions == 1;
-    gf_status status = gf_execute_shuffle(ctx, job, flow, GF__SINK__PRE_AGGREGATE, partitions, NULL, out);
-    flow->must_shrink = false;
-    return status;
-}
-
 /* Replaces the flow that made the shuffle with one that merges it. */
 static gf_status merge_states(gf_ctx *ctx, gf_flow **flow, const gf_shuffle *shuffle)
 {
@@ -200,26 +189,25 @@ static gf_status count_distinct_in_two_steps(gf_ctx *ctx, const gf_plan *node, g
 static gf_status aggregate_flow(gf_ctx *ctx, gf_job *job, const gf_plan *node, bool observed,
                                 gf_expr *position, gf_flow **flow)
 {
-    GF_AUTO gf_schema *input_order = gf_ref((*flow)->order);
+    GF_AUTO gf_flow *input = GF_MOVE(*flow);
     GF_AUTO gf_plan *step = NULL;
-    GF_AUTO gf_shuffle *shuffle = NULL;
-    const double input_rows = (*flow)->rows;
-    const bool kept_source_rows = (*flow)->keeps_source_rows;
-    const bool in_place = gf_flow_is_one_task(job, *flow) || is_partitioned_for(*flow, node);
+    GF_TRY(gf_flow_copy(ctx, input, flow));
     GF_TRY(make_step(ctx, job, node, observed, *flow, position, &step));
-    gf_flow_advance(*flow, &step, node->key_count > 0 ? input_rows * GROUPS_PER_ROW : 1);
-    if (!in_place)
-        GF_TRY(shuffle_states(ctx, job, *flow, input_rows, &shuffle));
-    if (shuffle && shuffle->partitions == 1 && shuffle->unfolded_rows > 0) {
+    gf_flow_advance(*flow, &step, node->key_count > 0 ? input->rows * GROUPS_PER_ROW : 1);
+    if (gf_flow_is_one_task(job, input) || is_partitioned_for(input, node))
+        return note_group_keys(ctx, *flow, node);
+
+    /* Without keys there is one partition, which is no place for a column unless it shrinks to counts. */
+    GF_AUTO gf_shuffle *shuffle = NULL;
+    size_t partitions = node->key_count > 0 ? gf_partition_count(job, input->rows) : 1;
+    (*flow)->must_shrink = node->key_count == 0;
+    GF_TRY(gf_execute_shuffle(ctx, job, *flow, GF__SINK__PRE_AGGREGATE, partitions, NULL, &shuffle));
+    if ((*flow)->must_shrink && shuffle->unfolded_rows > 0) {
         gf_clear(&shuffle);
-        gf_replace(&(*flow)->plan, gf_ref((*flow)->plan->inputs[0]));
-        gf_replace(&(*flow)->order, GF_MOVE(input_order));
-        (*flow)->rows = input_rows;
-        (*flow)->keeps_source_rows = kept_source_rows;
+        gf_replace(flow, GF_MOVE(input));
         return reduce_one_by_one(ctx, job, node, flow);
     }
-    if (shuffle)
-        GF_TRY(merge_states(ctx, flow, shuffle));
+    GF_TRY(merge_states(ctx, flow, shuffle));
     return note_group_keys(ctx, *flow, node);
 }
 

@@ -66,8 +66,7 @@ static gf_status sort_sample(gf_ctx *ctx, gf_job *job, const gf_flow *flow, cons
     GF_AUTO gf_arena *names = NULL;
     GF_AUTO gf_column_list *columns = NULL;
     __attribute__((cleanup(free_keys))) sort_keys by_column = {0};
-    GF_TRY(gf_flow_from_grid(ctx, flow->grid, &sample));
-    gf_replace(&sample->plan, gf_ref(flow->plan));
+    GF_TRY(gf_flow_copy(ctx, flow, &sample));
     GF_TRY(gf_arena_new(ctx, &names));
     GF_TRY(gf_column_list_new(ctx, &columns));
     for (size_t k = 0; k < keys->count; k++) {

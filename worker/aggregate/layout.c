@@ -68,15 +68,13 @@ static size_t summed_span(const gf_aggregate_layout *layout, const gf_reduction 
     if (!reduction->reducer->adds_values)
         return SIZE_MAX;
     gf_kind kind = gf_type_kind(reduction->call->args[0]->type);
-    return kind == GF_F64 || kind == GF_I32
-               ? layout->offsets[reduction->skipped_field + 1] / sizeof(uint64_t) / GF_SUMMED_WORDS
-               : SIZE_MAX;
+    return kind == GF_F64 || kind == GF_I32 ? layout->offsets[reduction->skipped_field + 1] / GF_SUMMED_BYTES
+                                            : SIZE_MAX;
 }
 
 /* Sums are done together where a span of words holds at least two. */
 static void mark_summed_words(gf_aggregate_layout *layout)
 {
-    const size_t span_bytes = GF_SUMMED_WORDS * sizeof(uint64_t);
     gf_reduction *previous = NULL;
     for (gf_reduction *reduction = layout->reductions;
          reduction < layout->reductions + layout->reduction_count; reduction++) {
@@ -88,7 +86,7 @@ static void mark_summed_words(gf_aggregate_layout *layout)
         previous = reduction;
     }
     if (layout->sums_words)
-        layout->row_bytes = (layout->row_bytes + span_bytes - 1) / span_bytes * span_bytes;
+        layout->row_bytes = (layout->row_bytes + GF_SUMMED_BYTES - 1) / GF_SUMMED_BYTES * GF_SUMMED_BYTES;
 }
 
 static gf_status add_unnamed(gf_ctx *ctx, gf_schema *schema, gf_type type)

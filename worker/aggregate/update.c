@@ -124,34 +124,34 @@ static gf_status move_window(gf_ctx *ctx, gf_states *states, gf_key_bounds group
     return gf_states_reserve(ctx, states->window, states->window_used * COPIES);
 }
 
+static gf_status add_summed_word(gf_ctx *ctx, gf_states *states, const gf_reduction *reduction,
+                                 gf_batch *inputs, const uint32_t *slots, gf_word_sums *spans)
+{
+    size_t word = states->layout->offsets[reduction->skipped_field + 1] / sizeof(uint64_t);
+    gf_vector values;
+    uint32_t nulls[GF_BATCH_ROWS + GF_SLACK_BYTES];
+    GF_TRY(gf_batch_flat_column(ctx, inputs, reduction->args[0], &values));
+    if (values.valid)
+        count_nulls(ctx->cpu, states, reduction, values.valid, NULL, slots, inputs->rows, nulls);
+    return gf_word_sums_set(ctx, &spans[word / GF_SUMMED_WORDS], word % GF_SUMMED_WORDS, &values,
+                            inputs->rows, inputs->scratch);
+}
+
 /* Does the sums that the layout has marked, and counts the rows. */
 static gf_status sum_words(gf_ctx *ctx, gf_states *states, gf_batch *inputs, const uint32_t *slots)
 {
     const gf_aggregate_layout *layout = states->layout;
-    const size_t span_bytes = GF_SUMMED_WORDS * sizeof(uint64_t);
-    gf_word_sums sums = {.counts_rows = true};
-    size_t span = 0;
-    for (const gf_reduction *reduction = layout->reductions;; reduction++) {
-        bool is_end = reduction == layout->reductions + layout->reduction_count;
-        if (!is_end && !reduction->is_summed_word)
-            continue;
-        size_t offset = is_end ? SIZE_MAX : layout->offsets[reduction->skipped_field + 1];
-        if (offset / span_bytes != span) {
-            gf_word_sums_add(ctx->cpu, &sums, states->fields[GF_ROWS_FIELD].base + span * span_bytes,
-                             layout->row_bytes, slots, inputs->rows);
-            sums = (gf_word_sums){0};
-            span = offset / span_bytes;
-        }
-        if (is_end)
-            return GF_OK;
-        gf_vector values;
-        uint32_t nulls[GF_BATCH_ROWS + GF_SLACK_BYTES];
-        GF_TRY(gf_batch_flat_column(ctx, inputs, reduction->args[0], &values));
-        GF_TRY(gf_word_sums_set(ctx, &sums, offset % span_bytes / sizeof(uint64_t), &values, inputs->rows,
-                                inputs->scratch));
-        if (values.valid)
-            count_nulls(ctx->cpu, states, reduction, values.valid, NULL, slots, inputs->rows, nulls);
-    }
+    const size_t span_count = layout->row_bytes / GF_SUMMED_BYTES;
+    gf_word_sums *spans = NULL;
+    GF_TRY(GF_ARENA_ZEROED(ctx, inputs->scratch, &spans, span_count));
+    spans[0].counts_rows = true;
+    for (size_t r = 0; r < layout->reduction_count; r++)
+        if (layout->reductions[r].is_summed_word)
+            GF_TRY(add_summed_word(ctx, states, &layout->reductions[r], inputs, slots, spans));
+    for (size_t s = 0; s < span_count; s++)
+        gf_word_sums_add(ctx->cpu, &spans[s], states->fields[GF_ROWS_FIELD].base + s * GF_SUMMED_BYTES,
+                         layout->row_bytes, slots, inputs->rows);
+    return GF_OK;
 }
 
 /* `target` is the states or their window. */

@@ -79,5 +79,6 @@ GF_PER_CPU(void, add_words,
 void gf_word_sums_add(gf_cpu cpu, const gf_word_sums *sums, char *words, size_t stride, const uint32_t *slots,
                       size_t rows)
 {
-    GF_PICK(cpu, add_words)(sums, words, stride, slots, rows);
+    if (sums->counts_rows || sums->columns[0] || sums->columns[1] || sums->columns[2] || sums->columns[3])
+        GF_PICK(cpu, add_words)(sums, words, stride, slots, rows);
 }

@@ -4,7 +4,7 @@
 
 #include "column/column.h"
 
-enum { GF_SUMMED_WORDS = 4 };
+enum { GF_SUMMED_WORDS = 4, GF_SUMMED_BYTES = GF_SUMMED_WORDS * sizeof(uint64_t) };
 
 /* What is added to four neighbouring words of each state. Starts as {0}, which adds nothing. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "column/order.h"
 #include "keys/hash.h"
+#include "keys/runs.h"
 
 enum {
     MAX_CELLS = 1 << 22,
@@ -208,48 +209,6 @@ static gf_status ask_table_about(gf_ctx *ctx, gf_key_index *index, const gf_vect
     return ask_table(ctx, index, picked, count, scratch, *out);
 }
 
-#define MARK_CHANGES(T, words) \
-    for (size_t i = 1; i < rows; i++) \
-        for (size_t w = 0; w < (words); w++) \
-    starts[i] |= ((const T *)items)[i * (words) + w] != ((const T *)items)[(i - 1) * (words) + w]
-
-/* Compares bits, so equal values may look different, which only splits a run. */
-GF_INLINE void mark_changes(const void *restrict items, size_t item_bytes, size_t rows,
-                            uint8_t *restrict starts)
-{
-    if (item_bytes == 1)
-        MARK_CHANGES(uint8_t, 1);
-    else if (item_bytes == 2)
-        MARK_CHANGES(uint16_t, 1);
-    else if (item_bytes == 4)
-        MARK_CHANGES(uint32_t, 1);
-    else if (item_bytes == 8)
-        MARK_CHANGES(uint64_t, 1);
-    else
-        MARK_CHANGES(uint64_t, 2);
-}
-GF_PER_CPU(void, mark_changes,
-           (const void *restrict items, size_t item_bytes, size_t rows, uint8_t *restrict starts),
-           (items, item_bytes, rows, starts))
-
-/* Writes eight at a time, and what passes a run's end is overwritten by the next. */
-GF_INLINE void fill_runs(const uint32_t *starts, const uint32_t *values, size_t count, uint32_t *restrict out)
-{
-    const size_t rows = starts[count];
-    for (size_t run = 0; run < count; run++) {
-        const uint32_t value = values[run];
-        size_t row = starts[run], end = starts[run + 1];
-        for (; row < end && row + 8 <= rows; row += 8)
-            for (size_t i = 0; i < 8; i++)
-                out[row + i] = value;
-        for (; row < end; row++)
-            out[row] = value;
-    }
-}
-GF_PER_CPU(void, fill_runs,
-           (const uint32_t *starts, const uint32_t *values, size_t count, uint32_t *restrict out),
-           (starts, values, count, out))
-
 /* Sorted or clustered keys come in runs, of which only the first rows need hashing. */
 static gf_status ask_table_by_runs(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, size_t rows,
                                    gf_arena *scratch, uint32_t *ids)
@@ -258,21 +217,14 @@ static gf_status ask_table_by_runs(gf_ctx *ctx, gf_key_index *index, const gf_ve
         index->batches_without_runs--;
         return ask_table(ctx, index, keys, rows, scratch, ids);
     }
-    uint8_t mask[GF_BATCH_ROWS] = {1};
     uint32_t starts[GF_BATCH_ROWS + GF_SLACK_BYTES], *found = NULL;
-    for (size_t k = 0; k < index->table->key_count; k++) {
-        GF_PICK(ctx->cpu, mark_changes)(keys[k].data, gf_vector_item_bytes(&keys[k]), rows, mask);
-        if (keys[k].valid)
-            GF_PICK(ctx->cpu, mark_changes)(keys[k].valid, 1, rows, mask);
-    }
-    size_t count = gf_mask_select(ctx->cpu, mask, rows, starts);
+    size_t count = gf_runs_find(ctx->cpu, keys, index->table->key_count, rows, starts);
     if (count > rows / MIN_RUN_ROWS) {
         index->batches_without_runs = BACKOFF_BATCHES;
         return ask_table(ctx, index, keys, rows, scratch, ids);
     }
     GF_TRY(ask_table_about(ctx, index, keys, starts, count, scratch, &found));
-    starts[count] = (uint32_t)rows;
-    GF_PICK(ctx->cpu, fill_runs)(starts, found, count, ids);
+    gf_runs_fill(ctx->cpu, starts, found, count, ids);
     return GF_OK;
 }
 
