@@ -37,8 +37,9 @@ def random_table(rng: np.random.Generator, rows: int, with_nulls: bool) -> pa.Ta
 
 def with_text_keys(table: pa.Table) -> pa.Table:
     for index, digits in enumerate((3, 3, 10)):
-        padded = pc.utf8_lpad(table[index].cast(pa.string()), digits, "0")
-        table = table.set_column(index, KEYS[index], pc.binary_join_element_wise("id", padded, ""))
+        # Large strings, because 100M keys outgrow 32-bit offsets.
+        padded = pc.utf8_lpad(table[index].cast(pa.large_string()), digits, "0")
+        table = table.set_column(index, KEYS[index], pc.binary_replace_slice(padded, 0, 0, "id"))
     return table
 
 

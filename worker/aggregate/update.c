@@ -9,6 +9,7 @@
 
 enum {
     COPIES = GF_WINDOW_COPIES,
+    CACHED_BYTES = 8 << 20,
     WINDOW_BYTES = 24 << 10, /* what the first-level cache holds beside the inputs */
 };
 
@@ -145,6 +146,7 @@ static gf_status sum_words(gf_ctx *ctx, gf_states *states, gf_batch *inputs, con
     gf_word_sums *spans = NULL;
     GF_TRY(GF_ARENA_ZEROED(ctx, inputs->scratch, &spans, span_count));
     spans[0].counts_rows = true;
+    spans[0].outgrows_cache = states->capacity * layout->row_bytes > CACHED_BYTES;
     for (size_t r = 0; r < layout->reduction_count; r++)
         if (layout->reductions[r].is_summed_word)
             GF_TRY(add_summed_word(ctx, states, &layout->reductions[r], inputs, slots, spans));

@@ -1,5 +1,7 @@
 #include "aggregate/word_sums.h"
 
+enum { PREFETCH_ROWS = 32 };
+
 typedef uint64_t four_words __attribute__((vector_size(32), aligned(8)));
 typedef double four_floats __attribute__((vector_size(32), aligned(8)));
 
@@ -58,12 +60,16 @@ GF_INLINE void add_words(const gf_word_sums *sums, char *words, size_t stride, c
         column[w] = sums->columns[w] ? sums->columns[w] : zeros;
         is_float[w] = -(uint64_t)sums->is_float[w];
     }
+    const bool prefetches = sums->outgrows_cache;
     size_t i = 0;
     for (; i + 4 <= rows; i += 4) {
         four_words a = *(const four_words *)(column[0] + i) + count, b = *(const four_words *)(column[1] + i);
         four_words c = *(const four_words *)(column[2] + i), d = *(const four_words *)(column[3] + i);
         four_words even_ab = PAIRS(a, b, 0), odd_ab = PAIRS(a, b, 1), even_cd = PAIRS(c, d, 0),
                    odd_cd = PAIRS(c, d, 1);
+        for (size_t ahead = i + PREFETCH_ROWS; ahead < GF_MIN(i + PREFETCH_ROWS + 4, rows) && prefetches;
+             ahead++)
+            __builtin_prefetch(words + slots[ahead] * stride, 1);
         ADD_ROW(slots[i], HALVES(even_ab, even_cd, 0));
         ADD_ROW(slots[i + 1], HALVES(odd_ab, odd_cd, 0));
         ADD_ROW(slots[i + 2], HALVES(even_ab, even_cd, 2));

@@ -10,7 +10,8 @@ enum { GF_SUMMED_WORDS = 4, GF_SUMMED_BYTES = GF_SUMMED_WORDS * sizeof(uint64_t)
 typedef struct {
     const uint64_t *columns[GF_SUMMED_WORDS];
     bool is_float[GF_SUMMED_WORDS];
-    bool counts_rows; /* in the first word */
+    bool counts_rows;    /* in the first word */
+    bool outgrows_cache; /* the states do, so they are prefetched */
 } gf_word_sums;
 
 /* Sets a word to take a flat vector of float64, or of int32 whose sum cannot overflow. Nulls add zero. */

@@ -70,7 +70,7 @@ void gf_key_index_set_inserts(gf_key_index *index, bool inserts)
 
 size_t gf_key_index_cells(const gf_key_index *index)
 {
-    return index->direct ? index->cell_count : SIZE_MAX;
+    return index->cell_count;
 }
 
 /* Offsets are taken modulo the key's width, where one unsigned comparison checks both ends. */
@@ -158,7 +158,7 @@ static uint64_t widen_domain(gf_cpu cpu, key_domain *domain, const gf_vector *ke
         *bounds = (gf_key_bounds){zero, zero};
     }
     if (old.low <= old.high) {
-        uint64_t spare = (bounds->high - bounds->low) / 2;
+        uint64_t spare = (bounds->high - bounds->low) / 8;
         bounds->low -= bounds->low < old.low ? GF_MIN(spare, bounds->low - all.low) : 0;
         bounds->high += bounds->high > old.high ? GF_MIN(spare, all.high - bounds->high) : 0;
     }
@@ -178,17 +178,17 @@ static gf_status adapt(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys, 
         index->domains[k].size = (uint32_t)widen_domain(ctx->cpu, &index->domains[k], &keys[k], rows);
         cells *= index->domains[k].size;
     }
-    if (cells > MAX_CELLS)
+    index->cell_count = cells > MAX_CELLS ? SIZE_MAX : cells;
+    if (cells > MAX_CELLS) {
         index->batches_to_skip = BACKOFF_BATCHES;
-    if (cells > GF_MIN(MAX_CELLS, index->credit_rows * CELLS_PER_ROW)) {
         forget_domains(index);
-        return GF_OK;
     }
+    if (index->cell_count > index->credit_rows * CELLS_PER_ROW)
+        return GF_OK;
     gf_clear(&index->cells);
     GF_TRY(GF_ARRAY(ctx, &index->cells, cells));
     memset(index->cells, 0xff, cells * sizeof *index->cells);
     index->credit_rows -= cells / CELLS_PER_ROW;
-    index->cell_count = cells;
     index->direct = true;
     return GF_OK;
 }

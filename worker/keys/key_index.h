@@ -14,5 +14,5 @@ GF_CHECKED gf_status gf_key_index_new(gf_ctx *ctx, gf_key_table *table, bool ins
 GF_CHECKED gf_status gf_key_index_look_up(gf_ctx *ctx, gf_key_index *index, const gf_vector *keys,
                                           size_t rows, gf_arena *scratch, uint32_t *ids);
 void gf_key_index_set_inserts(gf_key_index *index, bool inserts);
-/* The size of the array, or SIZE_MAX if the last batch was not indexed directly. */
+/* The size of the array that the keys call for, or SIZE_MAX if they cannot be indexed directly. */
 size_t gf_key_index_cells(const gf_key_index *index);
